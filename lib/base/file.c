@@ -1,0 +1,150 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+}
+
+static struct file_stamp stamp_of(const struct stat *status)
+{
+    return (struct file_stamp){status->st_dev, status->st_ino, (uint64_t)status->st_size,
+                               nanoseconds(status->st_mtim), nanoseconds(status->st_ctim)};
+}
+
+struct file_stamp file_stamp_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? stamp_of(&status) : (struct file_stamp){0};
+}
+
+static symres_error *require_regular(const char *path, const struct stat *status)
+{
+    if (S_ISREG(status->st_mode))
+        return NULL;
+    const char *kind = S_ISDIR(status->st_mode)    ? "a folder"
+                       : S_ISFIFO(status->st_mode) ? "a pipe"
+                       : S_ISSOCK(status->st_mode) ? "a socket"
+                                                   : "a device";
+    return error_new(SYMRES_ERROR_NOT_BINARY, "%s: is %s, not a regular file", path, kind);
+}
+
+/* Takes over `fd` and `bytes`, even on failure. */
+static symres_error *adopt(struct file contents, const char *path, struct file **out)
+{
+    struct file *file = malloc(sizeof *file);
+    contents.path = strdup(path);
+    if (file && contents.path) {
+        *file = contents;
+        *out = file;
+        return NULL;
+    }
+    if (contents.fd >= 0)
+        close(contents.fd);
+    free(contents.bytes);
+    free(contents.path);
+    free(file);
+    return &error_no_memory;
+}
+
+static symres_error *adopt_fd(int fd, const char *path, struct file **file)
+{
+    if (fd < 0)
+        return error_system(path, errno);
+    struct stat status;
+    symres_error *error =
+        fstat(fd, &status) == 0 ? require_regular(path, &status) : error_system(path, errno);
+    if (error) {
+        close(fd);
+        return error;
+    }
+    return adopt((struct file){.fd = fd, .stamp = stamp_of(&status)}, path, file);
+}
+
+symres_error *file_open(const char *path, struct file **file)
+{
+    /* Look before opening: merely opening a device can have an effect. */
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_system(path, errno);
+    TRY(require_regular(path, &status));
+    return adopt_fd(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), path, file);
+}
+
+symres_error *file_from_fd(int fd, const char *path, struct file **file)
+{
+    return adopt_fd(fcntl(fd, F_DUPFD_CLOEXEC, 0), path, file);
+}
+
+symres_error *file_from_memory(const void *bytes, size_t size, const char *path, struct file **file)
+{
+    uint8_t *copy = malloc(MAXIMUM(size, 1));
+    TRY_ALLOC(copy);
+    if (size)
+        memcpy(copy, bytes, size);
+    return adopt((struct file){.fd = -1, .bytes = copy, .stamp.size = size}, path, file);
+}
+
+void file_close(struct file **file)
+{
+    if (!*file)
+        return;
+    if ((*file)->fd >= 0)
+        close((*file)->fd);
+    free((*file)->bytes);
+    free((*file)->path);
+    free(*file);
+    *file = NULL;
+}
+
+symres_error *file_read(const struct file *file, uint64_t offset, size_t size, void *buffer)
+{
+    if (!fits_within(offset, size, file->stamp.size))
+        return error_new(SYMRES_ERROR_DAMAGED, "%s: the file is truncated", file->path);
+    if (size == 0)
+        return NULL;
+    if (file->bytes) {
+        memcpy(buffer, file->bytes + offset, size);
+        return NULL;
+    }
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = pread(file->fd, (char *)buffer + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            break;
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            return error_system(file->path, errno);
+    }
+    /* A write changes the time before it changes the bytes, so checking afterwards is enough.
+     * The change time is no use here: renaming or unlinking the file moves it too. */
+    struct stat status;
+    if (fstat(file->fd, &status) != 0)
+        return error_system(file->path, errno);
+    struct file_stamp now = stamp_of(&status);
+    if (done < size || now.size != file->stamp.size || now.modified != file->stamp.modified)
+        return error_new(SYMRES_ERROR_CHANGED, "%s: the file changed while it was open",
+                         file->path);
+    return NULL;
+}
+
+symres_error *file_scan(const struct file *file, void (*visit)(void *, const uint8_t *, size_t),
+                        void *context)
+{
+    enum { PART = 1 << 16 };
+    CLEANUP(free_pointer) uint8_t *buffer = malloc(PART);
+    TRY_ALLOC(buffer);
+    for (uint64_t offset = 0; offset < file->stamp.size; offset += PART) {
+        size_t size = (size_t)MINIMUM(file->stamp.size - offset, PART);
+        TRY(file_read(file, offset, size, buffer));
+        visit(context, buffer, size);
+    }
+    return NULL;
+}

@@ -1,0 +1,37 @@
+/* A slice is a table for a short stretch of addresses that holds all its own strings. A saved
+ * index is a series of them, so that one address pays for unpacking little. */
+#ifndef SYMRES_INDEX_SLICE_H
+#define SYMRES_INDEX_SLICE_H
+
+#include "base/map.h"
+#include "index/builder.h"
+
+typedef symres_error *string_reader(const void *context, const struct table *table,
+                                    string_ref string, const char **text);
+
+/* Zeroed apart from its reader of strings, it is ready. */
+struct slicer {
+    string_reader *read_string;
+    const void *context;
+    struct table_draft draft;
+    struct map records; /* from the address of a source's record to the number of its copy */
+    struct map strings; /* from a string's hash to its offset */
+    VECTOR(uint32_t) chain;
+    VECTOR(uint8_t) plain, packed;
+    struct ZSTD_CCtx_s *zstd;
+};
+
+void slicer_deinit(struct slicer *slicer);
+
+/* Adds a piece, with all that it refers to. Pieces come in order of address. */
+MUST_CHECK symres_error *slicer_add(struct slicer *slicer, const struct table *table,
+                                    const struct piece *piece);
+
+/* Packs what has been added into `slicer->packed`, and starts afresh. */
+MUST_CHECK symres_error *slicer_pack(struct slicer *slicer);
+
+/* Gives NULL for bytes that are damaged. */
+MUST_CHECK symres_error *slice_unpack(const void *packed, size_t size, struct arena *arena,
+                                      const struct table **table);
+
+#endif
