@@ -1,0 +1,231 @@
+#include "code/disassembler.h"
+
+#include <capstone/capstone.h>
+#include <stdlib.h>
+
+#include "base/plugin.h"
+#include "base/text.h"
+
+#define QUOTED(text) #text
+#define LIBRARY_NAME(major) "libcapstone.so." QUOTED(major)
+
+static struct {
+    struct once once;
+    __typeof__(cs_open) *open;
+    __typeof__(cs_close) *close;
+    __typeof__(cs_option) *option;
+    __typeof__(cs_malloc) *allocate;
+    __typeof__(cs_free) *release;
+    __typeof__(cs_disasm_iter) *decode;
+} capstone;
+
+struct disassembler {
+    struct code code;
+    csh handle;
+    cs_insn *decoded;
+    bool skip_details;
+};
+
+static bool choose_mode(const struct code *code, cs_arch *arch, unsigned *mode)
+{
+    unsigned order = code->object->big_endian ? (unsigned)CS_MODE_BIG_ENDIAN : 0;
+    bool wide = code->object->address_size == 8;
+    switch (code->object->machine) {
+    case MACHINE_X86_64: *arch = CS_ARCH_X86, *mode = CS_MODE_64; return true;
+    case MACHINE_I386: *arch = CS_ARCH_X86, *mode = CS_MODE_32; return true;
+    /* ARM's instructions are little-endian whatever the order of its data. */
+    case MACHINE_AARCH64: *arch = CS_ARCH_ARM64, *mode = 0; return true;
+    case MACHINE_ARM: *arch = CS_ARCH_ARM, *mode = code->thumb ? CS_MODE_THUMB : 0; return true;
+    case MACHINE_PPC64:
+    case MACHINE_PPC: *arch = CS_ARCH_PPC, *mode = CS_MODE_64 | order; return true;
+    case MACHINE_S390: *arch = CS_ARCH_SYSZ, *mode = order; return true;
+    case MACHINE_MIPS:
+        *arch = CS_ARCH_MIPS, *mode = (wide ? CS_MODE_MIPS64 : CS_MODE_MIPS32) | order;
+        return true;
+#if CS_API_MAJOR >= 5
+    case MACHINE_RISCV:
+        *arch = CS_ARCH_RISCV, *mode = (wide ? CS_MODE_RISCV64 : CS_MODE_RISCV32) | CS_MODE_RISCVC;
+        return true;
+#endif
+    default: return false;
+    }
+}
+
+static symres_error *create(const struct code *code, struct disassembler **out)
+{
+    CLEANUP(disassembler_destroy)
+    struct disassembler *disassembler = calloc(1, sizeof *disassembler);
+    TRY_ALLOC(disassembler);
+    disassembler->code = *code;
+    cs_arch arch;
+    unsigned mode;
+    cs_err result = choose_mode(code, &arch, &mode)
+                        ? capstone.open(arch, (cs_mode)mode, &disassembler->handle)
+                        : CS_ERR_ARCH;
+    TRY_ALLOC(result != CS_ERR_MEM);
+    if (result != CS_ERR_OK)
+        return error_new(SYMRES_ERROR_UNSUPPORTED, "%s: capstone %d cannot disassemble %s",
+                         code->object->file->path, CS_API_MAJOR, code->object->machine_name);
+    capstone.option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
+    if (object_is_x86(code->object))
+        capstone.option(disassembler->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+    TRY_ALLOC(disassembler->decoded = capstone.allocate(disassembler->handle));
+    *out = disassembler;
+    disassembler = NULL;
+    return NULL;
+}
+
+/* capstone 4 sorts some global x86 tables when it first needs them, so use them once here. */
+static symres_error *warm_up(void)
+{
+    static const uint8_t samples[] = {0x48, 0x01, 0xd8, 0x04, 0x01, 0xec, 0xd3, 0xe0};
+    const struct object x86 = {.machine = MACHINE_X86_64, .file = &(struct file){.path = ""}};
+    CLEANUP(disassembler_destroy) struct disassembler *disassembler = NULL;
+    TRY(create(&(struct code){&x86, 0, cursor_over(samples, sizeof samples, false), false},
+               &disassembler));
+    for (struct instruction instruction; disassembler_next(disassembler, &instruction);) {
+    }
+    return NULL;
+}
+
+static symres_error *load(void *unused)
+{
+    (void)unused;
+    void *library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY | RTLD_LOCAL);
+    if (!library || !LOAD_FUNCTION(library, capstone.open, cs_open) ||
+        !LOAD_FUNCTION(library, capstone.close, cs_close) ||
+        !LOAD_FUNCTION(library, capstone.option, cs_option) ||
+        !LOAD_FUNCTION(library, capstone.allocate, cs_malloc) ||
+        !LOAD_FUNCTION(library, capstone.release, cs_free) ||
+        !LOAD_FUNCTION(library, capstone.decode, cs_disasm_iter))
+        return error_new(SYMRES_ERROR_SYSTEM, "cannot load capstone: %s", dlerror());
+    return error_if_transient(warm_up());
+}
+
+symres_error *disassembler_create(const struct code *code, struct disassembler **out)
+{
+    TRY(once_run(&capstone.once, load, NULL));
+    return create(code, out);
+}
+
+void disassembler_destroy(struct disassembler **variable)
+{
+    struct disassembler *disassembler = *variable;
+    if (!disassembler)
+        return;
+    if (disassembler->decoded)
+        capstone.release(disassembler->decoded, 1);
+    if (disassembler->handle)
+        capstone.close(&disassembler->handle);
+    free(disassembler);
+    *variable = NULL;
+}
+
+void disassembler_skip_details(struct disassembler *disassembler)
+{
+    disassembler->skip_details = true;
+    capstone.option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_OFF);
+}
+
+static bool in_group(const cs_insn *decoded, uint8_t group)
+{
+    return memchr(decoded->detail->groups, group, decoded->detail->groups_count) != NULL;
+}
+
+static void describe_x86(const cs_insn *decoded, struct instruction *instruction)
+{
+    unsigned id = decoded->id;
+    instruction->spin_hint = id == X86_INS_PAUSE;
+    if (id == X86_INS_CALL)
+        instruction->flow = FLOW_CALL;
+    else if (id == X86_INS_JMP)
+        instruction->flow = FLOW_JUMP;
+    else if (in_group(decoded, CS_GRP_JUMP) || in_group(decoded, CS_GRP_BRANCH_RELATIVE))
+        instruction->flow = FLOW_BRANCH;
+    else if (in_group(decoded, CS_GRP_RET) || id == X86_INS_UD2 || id == X86_INS_INT3)
+        instruction->flow = FLOW_STOP;
+
+    const cs_x86 *x86 = &decoded->detail->x86;
+    for (uint8_t i = 0; i < x86->op_count; i++) {
+        const cs_x86_op *operand = &x86->operands[i];
+        if (operand->type == X86_OP_IMM && id == X86_INS_PUSH)
+            instruction->pushed = operand->imm;
+        else if (operand->type == X86_OP_IMM && instruction->flow != FLOW_NEXT &&
+                 instruction->flow != FLOW_STOP)
+            instruction->target = (uint64_t)operand->imm;
+        if (operand->type != X86_OP_MEM || operand->mem.index != X86_REG_INVALID ||
+            id == X86_INS_NOP)
+            continue;
+        instruction->slot_is_relative = operand->mem.base == X86_REG_EBX;
+        if (operand->mem.base == X86_REG_RIP)
+            instruction->slot = decoded->address + decoded->size + (uint64_t)operand->mem.disp;
+        else if (operand->mem.base == X86_REG_INVALID || instruction->slot_is_relative)
+            instruction->slot = (uint32_t)operand->mem.disp;
+    }
+}
+
+/* The other machines' details differ between capstone's versions, but their text does not. */
+static void describe_other(const cs_insn *decoded, enum machine machine,
+                           struct instruction *instruction)
+{
+    static const char *const calls[] = {"bl", "blx", "bctrl", "brasl", "jal", "c.jal", NULL};
+    static const char *const jumps[] = {"b",  "b.w", "br",  "bx",   "j",
+                                        "jg", "jr",  "c.j", "bctr", NULL};
+    static const char *const stops[] = {"ret", "brk", "udf", "trap", "ebreak", NULL};
+    const char *mnemonic = decoded->mnemonic;
+    instruction->spin_hint = is_one_of(mnemonic, (const char *[]){"yield", "yield.w", NULL});
+    if (is_one_of(mnemonic, stops) ||
+        (machine != MACHINE_AARCH64 && strcmp(mnemonic, "blr") == 0) ||
+        (starts_with(mnemonic, "pop") && strstr(decoded->op_str, "pc}") && strlen(mnemonic) == 3))
+        instruction->flow = FLOW_STOP;
+    else if (is_one_of(mnemonic, calls) || strcmp(mnemonic, "blr") == 0 ||
+             in_group(decoded, CS_GRP_CALL))
+        instruction->flow = FLOW_CALL;
+    else if (is_one_of(mnemonic, jumps))
+        instruction->flow = FLOW_JUMP;
+    else if (in_group(decoded, CS_GRP_JUMP))
+        instruction->flow = FLOW_BRANCH;
+
+    const char *last = strrchr(decoded->op_str, ' ');
+    last = last ? last + 1 : decoded->op_str;
+    char *end;
+    uint64_t number = (uint64_t)strtoull(last + (*last == '#'), &end, 0);
+    if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_STOP && *end == '\0' && number)
+        instruction->target = number + (machine == MACHINE_RISCV ? decoded->address : 0);
+}
+
+static uint32_t smallest_step(const struct code *code)
+{
+    enum machine machine = code->object->machine;
+    return object_is_x86(code->object)                                          ? 1
+           : code->thumb || machine == MACHINE_RISCV || machine == MACHINE_S390 ? 2
+                                                                                : 4;
+}
+
+bool disassembler_next(struct disassembler *disassembler, struct instruction *instruction)
+{
+    struct code *code = &disassembler->code;
+    size_t left = cursor_left(&code->bytes);
+    if (left == 0)
+        return false;
+    *instruction = (struct instruction){.address = code->address, .pushed = -1};
+    const uint8_t *at = code->bytes.at;
+    uint64_t address = code->address;
+    cs_insn *decoded = disassembler->decoded;
+    instruction->size = (uint32_t)MINIMUM(smallest_step(code), left);
+    instruction->decoded = capstone.decode(disassembler->handle, &at, &left, &address, decoded);
+    if (instruction->decoded) {
+        instruction->size = decoded->size;
+        instruction->mnemonic = decoded->mnemonic;
+        instruction->operands = decoded->op_str;
+    }
+    if (instruction->decoded && !disassembler->skip_details) {
+        if (object_is_x86(code->object))
+            describe_x86(decoded, instruction);
+        else
+            describe_other(decoded, code->object->machine, instruction);
+    }
+    cursor_skip(&code->bytes, instruction->size);
+    code->address += instruction->size;
+    return true;
+}

@@ -1,0 +1,161 @@
+#include "code/flow.h"
+
+enum {
+    LONGEST_SPIN = 40,  /* instructions in one turn of a loop that still counts as waiting */
+    LONGEST_DETOUR = 8, /* beyond the shortest turn */
+    MOST_NEIGHBOURS = 128,
+    FAR = 255,
+};
+
+/* Leaves the disassembler NULL where capstone lacks the machine. */
+static symres_error *create_if_supported(const struct code *code,
+                                         struct disassembler **disassembler)
+{
+    symres_error *error = disassembler_create(code, disassembler);
+    return error && error->code == SYMRES_ERROR_UNSUPPORTED ? error_if_transient(error) : error;
+}
+
+symres_error *flow_end(const struct code *code, uint64_t *end)
+{
+    *end = code->address + cursor_left(&code->bytes);
+    CLEANUP(disassembler_destroy) struct disassembler *disassembler = NULL;
+    TRY(create_if_supported(code, &disassembler));
+    uint64_t furthest = 0;
+    for (struct instruction at; disassembler && disassembler_next(disassembler, &at);) {
+        if (at.flow != FLOW_CALL && at.target < *end)
+            furthest = MAXIMUM(furthest, at.target);
+        if ((at.flow == FLOW_JUMP || at.flow == FLOW_STOP) && furthest <= at.address) {
+            *end = at.address + at.size;
+            break;
+        }
+    }
+    return NULL;
+}
+
+symres_error *flow_boundaries(const struct code *code, uint8_t *bits, size_t *known)
+{
+    *known = 0;
+    CLEANUP(disassembler_destroy) struct disassembler *disassembler = NULL;
+    TRY(create_if_supported(code, &disassembler));
+    if (disassembler)
+        disassembler_skip_details(disassembler);
+    for (struct instruction at;
+         disassembler && disassembler_next(disassembler, &at) && at.decoded;) {
+        bits[*known / 8] |= (uint8_t)(1U << *known % 8);
+        *known += at.size;
+    }
+    return NULL;
+}
+
+struct node {
+    struct range range;
+    uint64_t target;
+    bool falls_through, spin_hint;
+};
+
+typedef VECTOR(struct node) node_vector;
+
+/* An instruction that control reaches soon after a hint, which is itself the first. */
+struct neighbour {
+    const struct node *node;
+    uint8_t next[2]; /* among the neighbours, or FAR */
+    uint8_t from_hint, to_hint;
+};
+
+/* Spares loading capstone for the great majority of functions. */
+static bool may_hold_hint(const struct code *code)
+{
+    const char *hint = NULL;
+    size_t size = 4;
+    switch (code->object->machine) {
+    case MACHINE_X86_64:
+    case MACHINE_I386: hint = "\xf3\x90", size = 2; break;
+    case MACHINE_AARCH64: hint = "\x3f\x20\x03\xd5"; break;
+    case MACHINE_ARM:
+        hint = code->thumb ? "\x10\xbf" : "\x01\xf0\x20\xe3", size = code->thumb ? 2 : 4;
+        break;
+    default: return false;
+    }
+    const uint8_t *end = code->bytes.end;
+    for (const uint8_t *at = code->bytes.at; (at = memchr(at, hint[0], (size_t)(end - at))) != NULL;
+         at++)
+        if ((size_t)(end - at) >= size && memcmp(at, hint, size) == 0)
+            return true;
+    return false;
+}
+
+static size_t find_neighbours(const node_vector *nodes, const struct node *hint,
+                              struct neighbour *all)
+{
+    all[0] = (struct neighbour){hint, {FAR, FAR}, 0, FAR};
+    size_t count = 1;
+    for (size_t i = 0; i < count && all[i].from_hint < LONGEST_SPIN; i++) {
+        const struct node *node = all[i].node;
+        uint64_t successors[2] = {node->falls_through ? node->range.end : 0, node->target};
+        for (size_t way = 0; way < 2; way++) {
+            const struct node *next =
+                successors[way] ? RECORD_HOLDING(nodes->items, nodes->count, successors[way])
+                                : NULL;
+            size_t place = 0;
+            while (place < count && all[place].node != next)
+                place++;
+            if (!next || place == MOST_NEIGHBOURS)
+                continue;
+            if (place == count)
+                all[count++] =
+                    (struct neighbour){next, {FAR, FAR}, (uint8_t)(all[i].from_hint + 1), FAR};
+            all[i].next[way] = (uint8_t)place;
+        }
+    }
+    return count;
+}
+
+static void measure_returns(struct neighbour *all, size_t count)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = count; i-- > 0;)
+            for (size_t way = 0; way < 2; way++) {
+                uint8_t next = all[i].next[way];
+                unsigned distance = next == FAR ? FAR : next == 0 ? 1 : all[next].to_hint + 1U;
+                if (distance < all[i].to_hint) {
+                    all[i].to_hint = (uint8_t)distance;
+                    changed = true;
+                }
+            }
+    }
+}
+
+static symres_error *add_loop(const node_vector *nodes, const struct node *hint,
+                              range_vector *loops)
+{
+    struct neighbour all[MOST_NEIGHBOURS];
+    size_t count = find_neighbours(nodes, hint, all);
+    measure_returns(all, count);
+    int longest = MINIMUM(all[0].to_hint + LONGEST_DETOUR, LONGEST_SPIN);
+    for (size_t i = 0; i < count; i++)
+        if (all[i].from_hint + all[i].to_hint <= longest)
+            TRY_ALLOC(VECTOR_PUSH(loops, all[i].node->range));
+    return NULL;
+}
+
+symres_error *flow_spin_loops(const struct code *code, range_vector *loops)
+{
+    if (!may_hold_hint(code))
+        return NULL;
+    CLEANUP(disassembler_destroy) struct disassembler *disassembler = NULL;
+    CLEANUP(vector_free) node_vector nodes = {0};
+    TRY(create_if_supported(code, &disassembler));
+    for (struct instruction at; disassembler && disassembler_next(disassembler, &at);) {
+        struct node node = {{at.address, at.address + at.size},
+                            at.flow == FLOW_CALL ? 0 : at.target,
+                            at.decoded && at.flow != FLOW_JUMP && at.flow != FLOW_STOP,
+                            at.spin_hint};
+        TRY_ALLOC(VECTOR_PUSH(&nodes, node));
+    }
+    for (size_t i = 0; i < nodes.count; i++)
+        if (nodes.items[i].spin_hint)
+            TRY(add_loop(&nodes, &nodes.items[i], loops));
+    TRY_ALLOC(ranges_merge(loops));
+    return NULL;
+}

@@ -1,0 +1,34 @@
+/* The stubs that linkers put between a call and its target. */
+#ifndef SYMRES_CODE_STUBS_H
+#define SYMRES_CODE_STUBS_H
+
+#include "code/disassembler.h"
+#include "object/imports.h"
+
+struct stub {
+    struct range range;
+    const struct slot *slot; /* that it jumps through; NULL for a header, or if it is unknown */
+    bool header;
+};
+
+typedef VECTOR(struct stub) stub_vector;
+
+/* True for the sections that hold nothing but stubs. */
+bool stubs_fill(const struct section *section);
+
+/* Divides each such section into stubs, in order of address and without gaps. */
+MUST_CHECK symres_error *stubs_read(const struct object *object, const slot_vector *slots,
+                                    stub_vector *stubs);
+
+/* PE has its import thunks among ordinary code. Gives the slot of one that starts at `address`,
+ * or NULL. */
+MUST_CHECK symres_error *stubs_import_thunk(const struct object *object, const slot_vector *slots,
+                                            uint64_t address, const struct slot **slot);
+
+enum { IMPORT_THUNK_SIZE = 6 };
+
+/* If a symbol is one that linkers give to a thunk, gives the length and start of its target's
+ * name; otherwise 0. */
+size_t stubs_thunk_target(const struct object *object, const char *symbol, const char **target);
+
+#endif

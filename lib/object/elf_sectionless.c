@@ -1,0 +1,73 @@
+#include "object/elf_sectionless.h"
+
+#include <elf.h>
+#include <stdlib.h>
+
+#include "object/elf.h"
+
+enum { NUMBER_OF_STRINGS = 1, TABLES = 2 };
+
+/* The table at `address`. The dynamic segment gives no size for the symbols, so a table is taken
+ * to end where the next one that it names begins. */
+static struct section table_at(struct object *object, const elf_dynamic_vector *dynamic,
+                               uint64_t address, const char *name, uint32_t type)
+{
+    static const uint64_t tables[] = {DT_SYMTAB, DT_STRTAB,  DT_HASH, DT_GNU_HASH, DT_VERSYM,
+                                      DT_VERDEF, DT_VERNEED, DT_RELA, DT_REL,      DT_JMPREL};
+    struct section table = {
+        .object = object, .name = name, .elf_type = type, .elf_link = NUMBER_OF_STRINGS};
+    for (size_t i = 0; address && i < object->segment_count; i++) {
+        const struct segment *segment = &object->segments[i];
+        uint64_t into = address - segment->range.start;
+        if (address >= segment->range.start && into < segment->file_size) {
+            table.file_offset = segment->file_offset + into;
+            table.size = segment->file_size - into;
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        uint64_t other = elf_dynamic_value(dynamic, tables[i]);
+        if (other > address)
+            table.size = MINIMUM(table.size, other - address);
+    }
+    table.file_size = table.size;
+    return table;
+}
+
+symres_error *elf_sections_from_segments(struct object *object)
+{
+    CLEANUP(vector_free) elf_dynamic_vector dynamic = {0};
+    TRY(elf_read_dynamic(object, &dynamic));
+    struct section *sections = calloc(object->segment_count + TABLES, sizeof *sections);
+    TRY_ALLOC(sections);
+    free(object->sections);
+    object->sections = sections;
+    object->section_count = object->segment_count + TABLES;
+
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const struct segment *segment = &object->segments[i];
+        uint64_t size = segment->range.end - segment->range.start;
+        if (segment->file_size &&
+            !fits_within(segment->file_offset, segment->file_size, object->file->stamp.size))
+            return error_new(SYMRES_ERROR_DAMAGED, "%s: the file is truncated", object->file->path);
+        *sections++ = (struct section){
+            .object = object,
+            .name = segment->code ? "a code segment" : "a data segment",
+            .address = segment->range.start,
+            .size = size,
+            .file_offset = segment->file_offset,
+            .file_size = segment->file_size == size ? size : 0,
+            .alignment = 1,
+            .allocated = true,
+            .code = segment->code,
+        };
+    }
+    sections[0] =
+        table_at(object, &dynamic, elf_dynamic_value(&dynamic, DT_SYMTAB), ".dynsym", SHT_DYNSYM);
+    sections[1] =
+        table_at(object, &dynamic, elf_dynamic_value(&dynamic, DT_STRTAB), ".dynstr", SHT_STRTAB);
+    object->elf_sections = arena_zeroed(&object->arena, TABLES, sizeof(struct section *));
+    TRY_ALLOC(object->elf_sections);
+    object->elf_sections[NUMBER_OF_STRINGS] = &sections[1];
+    object->elf_section_count = TABLES;
+    return NULL;
+}
