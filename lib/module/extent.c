@@ -1,0 +1,179 @@
+#include "module/extent.h"
+
+#include "base/text.h"
+#include "code/flow.h"
+
+/* These have no size, no unwind data and no jump tables, so their code shows where they end. */
+static const char *const sizeless_startup[] = {"deregister_tm_clones", "register_tm_clones",
+                                               "__do_global_dtors_aux", "frame_dummy", NULL};
+
+bool is_startup_code(const char *name)
+{
+    static const char *const names[] = {
+        "_start",          "_init",           "_fini",
+        "__libc_csu_init", "__libc_csu_fini", "_dl_relocate_static_pie",
+        "__gmon_start__",  "call_weak_fn",    "__do_global_ctors_aux",
+        "load_gp",         "atexit",          "__stack_chk_fail_local",
+        "__do_init",       "__do_fini",       NULL};
+    return is_one_of(name, names) || is_one_of(name, sizeless_startup) ||
+           starts_with(name, "__x86.get_pc_thunk.");
+}
+
+static bool has_size(const void *size, const struct symbol *symbol, const char *name)
+{
+    if (symbol->size == 0 && symbol->kind == SYMBOL_UNTYPED && name_marks_section(name))
+        return false;
+    return symbol->size == *(const uint64_t *)size || symbol->size == 0;
+}
+
+static size_t next_symbol(struct symbol_run run, size_t from)
+{
+    while (from < run.count && run.items[from].kind == SYMBOL_LABEL)
+        from++;
+    return from;
+}
+
+/* A label inside a function is just a label. One that the function's code cannot reach starts
+ * other code, which the function's name must not spread over. */
+static symres_error *end_at_stray_label(symres_module *module, struct aliases aliases,
+                                        const struct symbol *next, const char *name,
+                                        struct range *range)
+{
+    bool by_flow = is_one_of(name, sizeless_startup);
+    uint64_t reached = 0;
+    for (const struct symbol *label = aliases.end;
+         by_flow || (label != next && label->address < range->end); label++) {
+        const char *text = "";
+        if (!by_flow)
+            TRY(symbol_name(&module->symbols, label, &text));
+        if (text[0] == '$' || text[0] == '.')
+            continue;
+        struct code code;
+        if (!reached) {
+            TRY(body_code(module, *range, &code));
+            if (cursor_left(&code.bytes) == 0)
+                break;
+            TRY(flow_end(&code, &reached));
+        }
+        if (by_flow || label->address >= reached) {
+            range->end = by_flow ? reached : label->address;
+            break;
+        }
+    }
+    return NULL;
+}
+
+/* A sizeless symbol ends at the next symbol, the next unwind range or its section's end. */
+static symres_error *measure_sizeless(symres_module *module, struct symbol_run run,
+                                      struct aliases aliases, const char *name, struct range *range)
+{
+    const struct section *section = object_section_at(module->binary, range->start);
+    size_t next = next_symbol(run, (size_t)(aliases.end - run.items));
+    range->end = section ? section_range(section).end : range->start;
+    if (next < run.count)
+        range->end = MINIMUM(range->end, run.items[next].address);
+    if (!section || !section->code)
+        return NULL;
+    TRY(module_need_unwind(module));
+    const range_vector *unwind = &module->unwind;
+    size_t before = RECORDS_UP_TO(unwind->items, unwind->count, range->start);
+    if (before > 0 && unwind->items[before - 1].end > range->start) {
+        range->end = MINIMUM(range->end, unwind->items[before - 1].end);
+        return NULL;
+    }
+    if (before < unwind->count)
+        range->end = MINIMUM(range->end, unwind->items[before].start);
+    return end_at_stray_label(module, aliases, run.items + next, name, range);
+}
+
+static symres_error *body_of_symbol(symres_module *module, struct symbol_run run,
+                                    const struct symbol *symbol, struct body **body)
+{
+    if ((*body = body_find(module, symbol->address, symbol->size)) != NULL)
+        return NULL;
+    struct aliases aliases = aliases_at(run, symbol->address);
+    struct range range = {symbol->address, symbol->address + symbol->size};
+    const char *name;
+    TRY(aliases_best(module, aliases, has_size, &symbol->size, &name));
+    if (name && symbol->size == 0)
+        TRY(measure_sizeless(module, run, aliases, name, &range));
+    return body_add(module, symbol->size, &(struct body){range, name, .named_by_symbol = true},
+                    body);
+}
+
+/* The innermost sized symbol that covers an address: the one that starts last, then ends first. */
+static const struct symbol *innermost(struct symbol_run run, size_t before, uint64_t address)
+{
+    const struct symbol *best = NULL;
+    for (size_t i = before; i-- > 0 && run.items[i].reach > address;) {
+        const struct symbol *symbol = &run.items[i];
+        if (best && symbol->address != best->address)
+            break;
+        if (symbol_covers(symbol, address) &&
+            (!best || symbol->size < best->size ||
+             (symbol->size == best->size && symbol->kind > best->kind)))
+            best = symbol;
+    }
+    return best;
+}
+
+/* Of the nearest symbols at or before an address, the longest. */
+static const struct symbol *nearest(struct symbol_run run, size_t before)
+{
+    const struct symbol *best = NULL;
+    for (size_t i = before; i-- > 0 && (!best || run.items[i].address == best->address);) {
+        const struct symbol *symbol = &run.items[i];
+        if (symbol->kind != SYMBOL_LABEL &&
+            (!best || symbol->size > best->size ||
+             (symbol->size == best->size && symbol->kind > best->kind)))
+            best = symbol;
+    }
+    return best;
+}
+
+static symres_error *bound_unnamed(symres_module *module, uint64_t address, struct extent *extent)
+{
+    TRY(module_need_unwind(module));
+    const range_vector *unwind = &module->unwind;
+    size_t before = RECORDS_UP_TO(unwind->items, unwind->count, address);
+    struct range *range = &extent->range;
+    extent->unwound = before > 0 && unwind->items[before - 1].end > address;
+    if (before > 0)
+        range->start = MAXIMUM(range->start, extent->unwound ? unwind->items[before - 1].start
+                                                             : unwind->items[before - 1].end);
+    if (extent->unwound)
+        range->end = MINIMUM(range->end, unwind->items[before - 1].end);
+    else if (before < unwind->count)
+        range->end = MINIMUM(range->end, unwind->items[before].start);
+    return NULL;
+}
+
+symres_error *extent_find(symres_module *module, const struct section *section, uint64_t address,
+                          struct extent *extent)
+{
+    struct symbol_run run;
+    TRY(symbols_near(&module->symbols, address, &run));
+    size_t before = RECORDS_UP_TO(run.items, run.count, address);
+    const struct symbol *symbol = innermost(run, before, address);
+    if (!symbol)
+        symbol = nearest(run, before);
+    *extent = (struct extent){.range = section_range(section)};
+    if (symbol) {
+        TRY(body_of_symbol(module, run, symbol, &extent->symbol));
+        struct range range = extent->symbol->range;
+        extent->holds = range_holds(range, address) && extent->symbol->linkage_name;
+        extent->is_data = symbol->kind == SYMBOL_OBJECT;
+        if (extent->holds) {
+            extent->range = range;
+            return NULL;
+        }
+        extent->range.start =
+            MAXIMUM(extent->range.start, range.end <= address ? range.end : range.start);
+        if (!extent->symbol->linkage_name)
+            extent->symbol = NULL;
+    }
+    size_t next = next_symbol(run, before);
+    if (next < run.count)
+        extent->range.end = MINIMUM(extent->range.end, run.items[next].address);
+    return section->code ? bound_unnamed(module, address, extent) : NULL;
+}

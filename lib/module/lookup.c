@@ -1,0 +1,195 @@
+#include "module/lookup.h"
+
+#include <stdlib.h>
+
+#include "base/parallel.h"
+#include "module/findings.h"
+#include "module/frames.h"
+#include "module/schedule.h"
+
+enum { LARGEST_JOB = 2048, FEW_ADDRESSES = 2 };
+
+struct batch {
+    symres_module *module;
+    symres_answer *answers;
+    uint32_t *pending;
+    size_t count; /* still pending */
+    unsigned flags;
+    struct {
+        _Alignas(64) struct room room;
+    } workers[MOST_THREADS];
+};
+
+static inline symres_error *answer_one(struct inquiry *inquiry, unsigned flags, struct room *room,
+                                       symres_answer *answer)
+{
+    struct site site;
+    TRY(site_find(inquiry, answer->module_address, &site));
+    if (site.kind <= SITE_PADDING) {
+        answer->start = site.range.start;
+        answer->end = site.range.end;
+    }
+    TRY(frames_make(inquiry->module, &site, flags, room, answer));
+    return flags & SYMRES_NO_FINDINGS ? NULL : findings_make(inquiry, &site, room, answer);
+}
+
+static symres_error *run_job(void *context, struct inquiry *inquiry, unsigned worker,
+                             const struct job *job)
+{
+    enum { AHEAD = 4 };
+    struct batch *batch = context;
+    const uint32_t *pending = batch->pending + job->first;
+    for (size_t i = 0; i < job->count; i++) {
+        if (i + AHEAD < job->count)
+            __builtin_prefetch(&batch->answers[pending[i + AHEAD]], 1);
+        TRY(answer_one(inquiry, batch->flags, &batch->workers[worker].room,
+                       &batch->answers[pending[i]]));
+    }
+    return NULL;
+}
+
+/* A pending answer under its unit's number. Number 0 is for those that the map does not own. */
+struct keyed {
+    uint64_t unit;
+    uint32_t answer;
+};
+
+/* Answers the pending addresses that a map owns, or all of them if `map` is NULL. */
+static symres_error *answer_through(struct batch *batch, const struct unit_map *map)
+{
+    CLEANUP(free_pointer) struct keyed *keyed = malloc(batch->count * sizeof *keyed);
+    TRY_ALLOC(keyed);
+    size_t unowned = 0;
+    bool survey = false;
+    for (size_t i = 0; i < batch->count; i++) {
+        uint64_t address = batch->answers[batch->pending[i]].module_address;
+        const struct unit *unit = map ? unit_map_find(map, address) : NULL;
+        keyed[i] =
+            (struct keyed){unit ? (uint64_t)(unit - map->units) + 1 : !map, batch->pending[i]};
+        unowned += keyed[i].unit == 0;
+        survey = survey || (keyed[i].unit == 0 && site_needs_survey(batch->module, address));
+    }
+    TRY_ALLOC(RECORDS_SORT(keyed, batch->count));
+
+    CLEANUP(vector_free) VECTOR(struct job) jobs = {0};
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->pending[i] = keyed[i].answer;
+        if (i < unowned)
+            continue;
+        if (i == unowned || keyed[i].unit != keyed[i - 1].unit ||
+            VECTOR_LAST(&jobs).count == LARGEST_JOB)
+            TRY_ALLOC(VECTOR_PUSH(&jobs,
+                                  (struct job){map ? &map->units[keyed[i].unit - 1] : NULL, i, 0}));
+        VECTOR_LAST(&jobs).count++;
+    }
+    struct schedule schedule = {batch->module,
+                                map,
+                                jobs.items,
+                                jobs.count,
+                                batch->count - unowned,
+                                survey,
+                                batch->count > FEW_ADDRESSES,
+                                run_job,
+                                batch};
+    batch->count = unowned;
+    return jobs.count ? schedule_run(&schedule) : NULL;
+}
+
+static symres_error *answer_batch(struct batch *batch)
+{
+    symres_module *module = batch->module;
+    const struct unit_map *map;
+    TRY(tables_first_map(&(struct inquiry){.module = module}, &map));
+    if (map->span_count)
+        TRY(answer_through(batch, map));
+    bool survey = false;
+    for (size_t i = 0; !survey && !module->saved.file && i < batch->count; i++)
+        survey = site_needs_survey(module, batch->answers[batch->pending[i]].module_address);
+    if (survey) {
+        TRY(dwarf_map_unlisted(module->dwarf));
+        TRY(answer_through(batch, &module->dwarf->unlisted));
+    }
+    return batch->count ? answer_through(batch, NULL) : NULL;
+}
+
+/* True if a lone address is best answered at once: a second thread helps only to inflate. */
+static bool needs_no_help(const symres_module *module, uint64_t address)
+{
+    const struct dwarf *dwarf = module->dwarf;
+    if (module->options.threads < 2 || !dwarf || module->saved.file || !dwarf_is_compressed(dwarf))
+        return true;
+    if (!once_done(&dwarf->listed_once))
+        return false;
+    const struct unit *unit = unit_map_find(&dwarf->listed, address);
+    return !unit || unit->table;
+}
+
+static __attribute__((noinline)) symres_error *answer_many(symres_module *module,
+                                                           symres_answer *answers,
+                                                           uint32_t *pending, size_t count,
+                                                           unsigned flags, struct room *room)
+{
+    struct batch batch = {.module = module, .answers = answers, .count = count, .flags = flags};
+    batch.pending = pending;
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        batch.workers[i].room = i ? (struct room){.arena = room->arena} : *room;
+    symres_error *error = answer_batch(&batch);
+    *room = batch.workers[0].room;
+    return error;
+}
+
+symres_error *lookup_pending(symres_module *module, symres_answer *answers, uint32_t *pending,
+                             size_t count, unsigned flags, struct room *room)
+{
+    if (count == 0)
+        return NULL;
+    TRY(module_prepare(module));
+    if (count > 1 || !needs_no_help(module, answers[pending[0]].module_address))
+        return answer_many(module, answers, pending, count, flags, room);
+    CLEANUP(inquiry_end) struct inquiry inquiry = {.module = module};
+    return answer_one(&inquiry, flags, room, &answers[pending[0]]);
+}
+
+static symres_error *look_up(symres_module *module, const uint64_t *addresses, size_t count,
+                             unsigned flags, uint32_t *pending, symres_answer **answers)
+{
+    CLEANUP(results_destroy) struct results *results = NULL;
+    struct room room;
+    TRY(results_create(count, &results, &room));
+    size_t pending_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        symres_answer *answer = &results->answers[i];
+        uint64_t address = flags & SYMRES_RETURN_ADDRESS ? lookup_call_address(module, addresses[i])
+                                                         : addresses[i];
+        *answer = (symres_answer){.address = addresses[i],
+                                  .module_address = address,
+                                  .module = module,
+                                  .module_name = module->info.path};
+        if (!(flags & SYMRES_FILE_OFFSET) ||
+            object_address_of(module->binary, address, &answer->module_address))
+            pending[pending_count++] = (uint32_t)i;
+        else if (!(flags & SYMRES_NO_FINDINGS))
+            TRY(answer_prepend_finding(
+                answer, &(symres_finding){SYMRES_UNMAPPED, .path = module->info.path}, &room));
+    }
+    TRY(lookup_pending(module, results->answers, pending, pending_count, flags, &room));
+    *answers = results->answers;
+    results = NULL;
+    return NULL;
+}
+
+symres_error *symres_lookup(symres_module *module, uint64_t address, unsigned flags,
+                            symres_answer **answer)
+{
+    uint32_t pending;
+    return look_up(module, &address, 1, flags, &pending, answer);
+}
+
+symres_error *symres_lookup_batch(symres_module *module, const uint64_t *addresses, size_t count,
+                                  unsigned flags, symres_answer **answers)
+{
+    CLEANUP(free_pointer)
+    uint32_t *pending = reallocarray(NULL, MAXIMUM(count, 1), sizeof *pending);
+    TRY_ALLOC(pending);
+    return look_up(module, addresses, count, flags, pending, answers);
+}

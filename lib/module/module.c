@@ -1,0 +1,241 @@
+#include "module/module.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "module/options.h"
+#include "object/unwind.h"
+
+const char *symres_version(void)
+{
+    return SYMRES_VERSION;
+}
+
+/* `on_disk` says that the path is known to be this file's, here. */
+static symres_error *initialise(symres_module *module, const symres_options *options, bool on_disk)
+{
+    const struct object *binary = module->binary;
+    static const char *const formats[] = {
+        [FORMAT_ELF] = "ELF", [FORMAT_PE] = "PE", [FORMAT_COFF] = "COFF"};
+    module->info = (symres_module_info){
+        binary->file->path,   binary->build_id,     formats[binary->format],
+        binary->machine_name, binary->address_size, binary->position_independent,
+        binary->relocatable,  binary->extent.start, binary->extent.end};
+    TRY(options_copy(options, &module->arena, &module->options));
+    if (module->options.debug_file) { /* a slip of the pen should not pass for a stripped binary */
+        CLEANUP(file_close) struct file *file = NULL;
+        TRY(file_open(options->debug_file, &file));
+    }
+    struct companions *companions = &module->companions;
+    *companions = (struct companions){
+        .binary = module->binary, .options = &module->options, .arena = &module->arena};
+    companions->real_path = companions->path = absolute_path(&module->arena, binary->file->path);
+    char resolved[PATH_MAX];
+    if (on_disk && realpath(binary->file->path, resolved))
+        companions->real_path = arena_strdup(&module->arena, resolved);
+    TRY_ALLOC(companions->path && companions->real_path);
+    return NULL;
+}
+
+static symres_error *open_file(struct file *file, const symres_options *options,
+                               symres_module **out)
+{
+    struct file_stamp at_path = file_stamp_at(file->path);
+    bool on_disk = at_path.inode == file->stamp.inode && at_path.device == file->stamp.device;
+    symres_module *module = calloc(1, sizeof *module);
+    if (!module) {
+        file_close(&file);
+        return &error_no_memory;
+    }
+    module->references = 1;
+    symres_error *error = object_open(file, &module->binary);
+    if (!error)
+        error = initialise(module, options, on_disk);
+    if (error)
+        symres_close(module);
+    else
+        *out = module;
+    return error;
+}
+
+symres_error *symres_open(const char *path, const symres_options *options, symres_module **module)
+{
+    struct file *file;
+    TRY(file_open(path, &file));
+    return open_file(file, options, module);
+}
+
+symres_error *symres_open_fd(int fd, const char *path, const symres_options *options,
+                             symres_module **module)
+{
+    struct file *file;
+    TRY(file_from_fd(fd, path ? path : "[descriptor]", &file));
+    return open_file(file, options, module);
+}
+
+symres_error *symres_open_memory(const void *bytes, size_t size, const char *path,
+                                 const symres_options *options, symres_module **module)
+{
+    struct file *file;
+    TRY(file_from_memory(bytes, size, path ? path : "[memory]", &file));
+    return open_file(file, options, module);
+}
+
+static void forget_companions(symres_module *module)
+{
+    if (module->dwarf)
+        dwarf_deinit(module->dwarf);
+    module->dwarf = NULL;
+    module->bfd_lines = NULL;
+    file_close(&module->saved.file);
+    symbols_deinit(&module->symbols);
+    companions_deinit(&module->companions);
+}
+
+void module_retain(symres_module *module)
+{
+    module->references++;
+}
+
+void symres_close(symres_module *module)
+{
+    if (!module || --module->references > 0)
+        return;
+    forget_companions(module);
+    vector_free(&module->unwind);
+    vector_free(&module->slots);
+    vector_free(&module->stubs);
+    object_close(&module->binary);
+    arena_deinit(&module->arena);
+    free(module);
+}
+
+const symres_module_info *symres_get_info(const symres_module *module)
+{
+    return &module->info;
+}
+
+size_t module_footprint(const symres_module *module)
+{
+    size_t total = sizeof *module + module->arena.footprint + object_footprint(module->binary);
+    if (!once_done(&module->prepared))
+        return total;
+    const struct companions *companions = &module->companions;
+    const struct object *others[] = {companions->debug, companions->supplement, companions->mini};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        total += others[i] ? object_footprint(others[i]) : 0;
+    if (once_done(&module->symbols.sort_once))
+        total += module->symbols.sorted.count * sizeof(struct symbol);
+    return total;
+}
+
+symres_error *module_index_key(symres_module *module, struct saved_key *key)
+{
+    const struct companions *companions = &module->companions;
+    const struct file *file = module->dwarf->sections.object->file;
+    char resolved[PATH_MAX];
+    *key = (struct saved_key){.binary = companions->real_path,
+                              .dwarf = {companions->real_path, file->stamp}};
+    if (file != module->binary->file)
+        TRY_ALLOC(key->dwarf.path = realpath(file->path, resolved)
+                                        ? arena_strdup(&module->arena, resolved)
+                                        : file->path);
+    if (companions->supplement)
+        key->supplement = companions->supplement->file->stamp;
+
+    const char *root = module->options.sysroot ? module->options.sysroot : "";
+    key->search =
+        hash_key(hash_bytes(key->binary, strlen(key->binary))) + hash_bytes(root, strlen(root));
+    for (const char *const *directory = module->options.debug_dirs; *directory; directory++)
+        key->search = hash_key(key->search) + hash_bytes(*directory, strlen(*directory));
+    return NULL;
+}
+
+/* See struct liveness. */
+static symres_error *list_function_ends(symres_module *module, struct liveness *liveness)
+{
+    const struct section *at_zero = object_section_at(module->binary, 0);
+    if (!at_zero || !at_zero->code || module->binary->relocatable)
+        return NULL;
+    struct symbol_run run;
+    TRY(symbols_all(&module->symbols, &run));
+    struct range *ends = arena_zeroed(&module->arena, run.count, sizeof *ends);
+    TRY_ALLOC(ends);
+    for (size_t i = 0; i < run.count; i++) {
+        uint64_t end = run.items[i].address + run.items[i].size;
+        if (symbol_is_code(&run.items[i]))
+            ends[liveness->function_end_count++] = (struct range){end, end + 1};
+    }
+    TRY_ALLOC(RECORDS_SORT(ends, liveness->function_end_count));
+    liveness->function_ends = ends;
+    return NULL;
+}
+
+static symres_error *open_dwarf(symres_module *module, struct object *object)
+{
+    struct companions *companions = &module->companions;
+    TRY_ALLOC(module->dwarf = arena_zeroed(&module->arena, 1, sizeof *module->dwarf));
+    dwarf_init(module->dwarf, object, companions->supplement, companions_split_finder(companions),
+               &module->arena);
+    TRY(list_function_ends(module, &module->dwarf->liveness));
+    if (module->options.ignore_saved_index || object->file->bytes)
+        return NULL;
+    struct saved_key key;
+    TRY(module_index_key(module, &key));
+    return saved_open(module->options.cache_dir, &key, &module->arena, &module->saved);
+}
+
+static symres_error *find_sources_of_answers(symres_module *module)
+{
+    struct companions *companions = &module->companions;
+    TRY(companions_find(companions));
+    struct object *objects[] = {module->binary, companions->debug, companions->mini};
+    for (size_t i = 0; i < COUNT_OF(objects); i++) {
+        if (objects[i])
+            TRY(symbols_add(&module->symbols, objects[i]));
+        if (objects[i] && object_contents(objects[i], ".stab"))
+            module->bfd_lines = objects[i];
+    }
+    struct object *dwarf = companions_dwarf_object(companions);
+    /* Unrelocated DWARF puts every function at 0. */
+    if (dwarf && dwarf->relocatable && !dwarf->can_relocate)
+        dwarf = NULL;
+    if (dwarf && module->options.lines == SYMRES_LINES_BFD)
+        module->bfd_lines = dwarf;
+    else if (dwarf)
+        TRY(open_dwarf(module, dwarf));
+    return pclntab_open(module->binary, &module->go);
+}
+
+symres_error *module_find_companions(void *module)
+{
+    symres_error *error = find_sources_of_answers(module);
+    if (error)
+        forget_companions(module);
+    return error;
+}
+
+static symres_error *read_unwind(void *context)
+{
+    symres_module *module = context;
+    module->unwind.count = 0;
+    return unwind_read(module->binary, &module->unwind);
+}
+
+symres_error *module_need_unwind(symres_module *module)
+{
+    return once_run(&module->unwind_once, read_unwind, module);
+}
+
+static symres_error *read_stubs(void *context)
+{
+    symres_module *module = context;
+    module->slots.count = module->stubs.count = 0;
+    TRY(imports_read(module->binary, &module->slots));
+    return stubs_read(module->binary, &module->slots, &module->stubs);
+}
+
+symres_error *module_need_stubs(symres_module *module)
+{
+    return once_run(&module->stubs_once, read_stubs, module);
+}

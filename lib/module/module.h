@@ -1,0 +1,64 @@
+/* One binary with its debug files. Opening reads headers; the first question finds the debug files;
+ * everything else is made when it is first needed, and then never changes. */
+#ifndef SYMRES_MODULE_MODULE_H
+#define SYMRES_MODULE_MODULE_H
+
+#include "base/memo.h"
+#include "code/stubs.h"
+#include "debugfile/companions.h"
+#include "golang/pclntab.h"
+#include "index/saved.h"
+#include "object/symbols.h"
+
+struct symres_module {
+    atomic_size_t references;
+    symres_module_info info;
+    symres_options options;
+    struct arena arena;
+    struct object *binary;
+
+    struct once prepared;
+    struct companions companions;
+    struct symbols symbols;
+    struct dwarf *dwarf;      /* NULL without DWARF, or if BFD is to read it */
+    struct object *bfd_lines; /* the object whose lines BFD reads, or NULL */
+    struct pclntab go;
+    struct saved_index saved;
+
+    struct once unwind_once, stubs_once, absence_once, locals_once;
+    range_vector unwind;
+    slot_vector slots;
+    stub_vector stubs;
+    symres_finding absence; /* why code that no debug info covers has none */
+    bool has_local_functions;
+
+    struct {
+        struct once once;
+        const struct named_symbol *symbols;
+    } by_name[2]; /* by linkage name, and by readable name */
+
+    struct memo readable_names, bodies, go_tables, bfd_frames, boundaries;
+};
+
+/* symres_close drops one reference. */
+void module_retain(symres_module *module);
+
+/* The memory that the module holds now. */
+size_t module_footprint(const symres_module *module);
+
+MUST_CHECK symres_error *module_find_companions(void *module);
+
+/* Every public function calls this before it uses more than the binary's headers. */
+MUST_CHECK static inline symres_error *module_prepare(symres_module *module)
+{
+    return once_run(&module->prepared, module_find_companions, module);
+}
+
+/* Each of these fills in the members of its name. */
+MUST_CHECK symres_error *module_need_unwind(symres_module *module);
+MUST_CHECK symres_error *module_need_stubs(symres_module *module);
+
+/* What a saved index must have been built from. The module has DWARF. */
+MUST_CHECK symres_error *module_index_key(symres_module *module, struct saved_key *key);
+
+#endif

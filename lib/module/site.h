@@ -1,0 +1,37 @@
+/* Decides what lies at an address, asking debug info first, then symbols, then unwind data. */
+#ifndef SYMRES_MODULE_SITE_H
+#define SYMRES_MODULE_SITE_H
+
+#include "module/extent.h"
+
+enum site_kind {
+    SITE_FUNCTION, /* that the debug info describes */
+    SITE_SYMBOL,   /* a function known by its symbol */
+    SITE_UNNAMED,  /* code without a name */
+    SITE_STUB,
+    SITE_PADDING,
+    SITE_DATA,
+    SITE_UNMAPPED,
+};
+
+struct site {
+    enum site_kind kind;
+    struct range range;
+    struct body *body;         /* NULL for padding, the unmapped, and data without a name */
+    const struct table *table; /* whose unit owns the address, or NULL */
+    const struct piece *piece; /* NULL unless it has a line for this code */
+    uint32_t row;
+    bool from_go;
+
+    /* These are left unset for SITE_FUNCTION. */
+    const struct section *section; /* may be NULL */
+    struct extent extent;
+    symres_cause stub_cause;
+};
+
+MUST_CHECK symres_error *site_find(struct inquiry *inquiry, uint64_t address, struct site *site);
+
+/* True if only a survey of all units can say what is at an address that no listed unit owns. */
+bool site_needs_survey(const symres_module *module, uint64_t address);
+
+#endif

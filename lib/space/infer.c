@@ -1,0 +1,394 @@
+/* Infers where a module was loaded. A base is a whole number of pages, so one address leaves as
+ * many candidates as the module has pages of code; the other addresses then rule them out. */
+#include "space/evidence.h"
+#include "space/space.h"
+
+enum {
+    PAGE = 4096,
+    KERNEL_ALIGNMENT = 2 << 20,
+    MOST_CHECKED = 24,
+    MOST_HINTS = 8,
+    MOST_ANCHORS = 6,
+    MOST_SEARCHES = 64, /* clusters that are tried page by page */
+    CLEAR_LEAD = 3,
+    FEWEST_FOR_OFFSETS = 8,
+    FEWEST_FOR_MISMATCH = 4,
+    MOST_STRAYS = 16, /* of so many runtime addresses, one may happen to be a link-time one */
+};
+
+/* Where valgrind puts a position-independent program, and where it goes without randomisation, as
+ * under gdb. */
+static const uint64_t usual_bases[] = {0x108000, 0x555555554000};
+
+struct candidate {
+    uint64_t base;
+    struct evidence evidence;
+};
+
+struct inferring {
+    symres_space *space;
+    symres_module *module;
+    const char *path;
+    unsigned flags;
+    struct range code; /* from the first section of code to the last */
+    uint64_t alignment;
+    size_t searches;
+    bool condemned;
+    VECTOR(symres_sample) samples; /* sorted */
+    VECTOR(struct candidate) survivors;
+    symres_inference result;
+};
+
+/* Samples close enough together to lie in one copy of the module. */
+struct cluster {
+    const symres_sample *samples;
+    size_t count;
+    bool all_inside;
+};
+
+static void inferring_deinit(struct inferring *inferring)
+{
+    symres_close(inferring->module);
+    vector_free(&inferring->samples);
+    vector_free(&inferring->survivors);
+}
+
+static const symres_sample *spread(struct cluster cluster, size_t step)
+{
+    return &cluster.samples[step * evidence_stride(cluster.count) % cluster.count];
+}
+
+/* The samples that a base puts inside the module. */
+static struct cluster inside(const struct inferring *inferring, struct cluster cluster,
+                             uint64_t base)
+{
+    struct range extent = inferring->module->binary->extent;
+    size_t first = extent.start + base
+                       ? RECORDS_UP_TO(cluster.samples, cluster.count, extent.start + base - 1)
+                       : 0;
+    size_t end = RECORDS_UP_TO(cluster.samples, cluster.count, extent.end + base - 1);
+    return (struct cluster){cluster.samples + first, end > first ? end - first : 0,
+                            cluster.all_inside};
+}
+
+static bool is_refuted(const struct evidence *evidence)
+{
+    return evidence->misses > evidence->fits / 8;
+}
+
+static symres_error *weigh(const struct inferring *inferring, struct cluster cluster, bool thorough,
+                           struct candidate *candidate)
+{
+    struct cluster own = inside(inferring, cluster, candidate->base);
+    struct evidence *evidence = &candidate->evidence;
+    if (!thorough &&
+        (own.count == 0 || (cluster.all_inside && own.count < cluster.count - cluster.count / 8))) {
+        evidence->misses = MOST_CHECKED;
+        return NULL;
+    }
+    for (size_t step = 0; step < MINIMUM(own.count, MOST_CHECKED); step++) {
+        const symres_sample *sample = spread(own, step);
+        TRY(evidence_add(evidence, inferring->module, sample, sample->address - candidate->base));
+        if (!thorough && evidence->misses > MINIMUM(own.count, MOST_CHECKED) / 9)
+            break;
+    }
+    return NULL;
+}
+
+/* Tries every base that puts an address into a link-time range. */
+static symres_error *try_range(struct inferring *inferring, struct cluster cluster,
+                               uint64_t address, struct range range)
+{
+    uint64_t alignment = inferring->alignment;
+    for (uint64_t at = range.start + ((address - range.start) & (alignment - 1));
+         range_holds(range, at); at += alignment) {
+        struct candidate candidate = {.base = address - at};
+        const struct section *section = object_section_at(inferring->module->binary, at);
+        bool skip = !section || !section->code || (at > address && !(address >> 63));
+        for (size_t i = 0; !skip && i < inferring->survivors.count; i++)
+            skip = inferring->survivors.items[i].base == candidate.base;
+        if (skip)
+            continue;
+        TRY(weigh(inferring, cluster, false, &candidate));
+        if (!is_refuted(&candidate.evidence))
+            TRY_ALLOC(VECTOR_PUSH(&inferring->survivors, candidate));
+    }
+    return NULL;
+}
+
+static symres_error *try_hints(struct inferring *inferring, struct cluster cluster)
+{
+    for (size_t i = 0, tried = 0;
+         i < cluster.count && tried < MOST_HINTS && inferring->survivors.count != 1; i++) {
+        const symres_sample *sample = spread(cluster, i);
+        if (!sample->symbol)
+            continue;
+        tried++;
+        symres_symbol symbol = {0};
+        TRY(error_if_transient(symres_find_symbol(inferring->module, sample->symbol, &symbol)));
+        struct range range = {symbol.address, symbol.address + symbol.size + 1};
+        if (sample->symbol_offset != SYMRES_UNKNOWN_OFFSET)
+            range = (struct range){symbol.address + sample->symbol_offset,
+                                   symbol.address + sample->symbol_offset + 1};
+        inferring->survivors.count = 0;
+        if (symbol.linkage_name)
+            TRY(try_range(inferring, cluster, sample->address, range));
+    }
+    return NULL;
+}
+
+/* Other modules may share the cluster, so no single address is sure to be this one's. */
+static symres_error *try_every_page(struct inferring *inferring, struct cluster cluster)
+{
+    const symres_sample *heaviest = cluster.samples;
+    for (size_t i = 0; i < cluster.count; i++)
+        heaviest = cluster.samples[i].count > heaviest->count ? &cluster.samples[i] : heaviest;
+    TRY(try_range(inferring, cluster, heaviest->address, inferring->code));
+    for (size_t i = 0; !cluster.all_inside && i < MINIMUM(cluster.count, MOST_ANCHORS); i++)
+        TRY(try_range(inferring, cluster,
+                      cluster.samples[i * (cluster.count - 1) / (MOST_ANCHORS - 1)].address,
+                      inferring->code));
+    return NULL;
+}
+
+/* The survivor that stands clear of the others and, among strangers, of chance; or NULL. */
+static const struct candidate *single_out(const struct inferring *inferring, struct cluster cluster,
+                                          bool by_hint)
+{
+    const struct candidate *all = inferring->survivors.items;
+    const struct candidate *best = NULL;
+    for (size_t i = 0; i < inferring->survivors.count; i++)
+        best = !best || all[i].evidence.fits > best->evidence.fits ? &all[i] : best;
+    for (size_t i = 0; best && i < inferring->survivors.count; i++)
+        if (&all[i] != best && all[i].evidence.fits + CLEAR_LEAD > best->evidence.fits)
+            return NULL;
+    size_t needed = CLEAR_LEAD + 1;
+    for (uint64_t pages = (inferring->code.end - inferring->code.start) / inferring->alignment;
+         pages > 0; pages /= 3)
+        needed++;
+    return best && (cluster.all_inside || by_hint || best->evidence.fits >= needed) ? best : NULL;
+}
+
+static symres_error *place(struct inferring *inferring, uint64_t base)
+{
+    struct range extent = inferring->module->binary->extent;
+    return symres_space_map(inferring->space,
+                            &(symres_mapping){extent.start + base, extent.end + base, extent.start,
+                                              inferring->path, .by_address = true});
+}
+
+static void report(symres_inference *result, const struct candidate *candidate)
+{
+    if (result->base_count == 0) {
+        result->fitting = candidate->evidence.fits;
+        result->checked = candidate->evidence.fits + candidate->evidence.misses;
+    }
+    if (result->base_count < COUNT_OF(result->bases))
+        result->bases[result->base_count] = candidate->base;
+    result->base_count++;
+}
+
+/* The addresses must be this module's, yet fit at no base: it is another build. Mapping it over
+ * them and marking it makes every look-up say so. */
+static symres_error *condemn(struct inferring *inferring, struct cluster cluster)
+{
+    uint64_t first = cluster.samples[0].address;
+    uint64_t last = cluster.samples[cluster.count - 1].address;
+    struct candidate nearest = {.base =
+                                    (first - inferring->code.start) & ~(inferring->alignment - 1)};
+    for (size_t i = 0; i < MINIMUM(cluster.count, MOST_CHECKED); i++) {
+        const symres_sample *sample = spread(cluster, i);
+        TRY(evidence_add(&nearest.evidence, inferring->module, sample,
+                         sample->address - nearest.base));
+    }
+    if (nearest.evidence.misses < 2)
+        return NULL;
+    TRY(symres_space_map(inferring->space,
+                         &(symres_mapping){first - 1, last + 1, .path = inferring->path}));
+    HOLD(&inferring->space->pool->lock);
+    const struct mapping *mapping = space_mapping_at(inferring->space, first);
+    inferring->condemned = true;
+    if (mapping) {
+        mapping->file->checked = nearest.evidence.fits + nearest.evidence.misses;
+        mapping->file->missed = nearest.evidence.misses;
+    }
+    return NULL;
+}
+
+static symres_error *infer_cluster(struct inferring *inferring, struct cluster cluster)
+{
+    inferring->survivors.count = 0;
+    TRY(try_hints(inferring, cluster));
+    bool by_symbols = inferring->survivors.count == 1;
+    uint64_t address = cluster.samples[0].address;
+    for (size_t i = 0; i < COUNT_OF(usual_bases) && inferring->survivors.count != 1; i++) {
+        uint64_t linked = address - usual_bases[i];
+        inferring->survivors.count = 0;
+        if (address >= usual_bases[i] && (inferring->flags & SYMRES_AT_RUNTIME))
+            TRY(try_range(inferring, cluster, address, (struct range){linked, linked + 1}));
+    }
+    bool by_hint = inferring->survivors.count == 1;
+    if (!by_hint && inferring->searches++ >= MOST_SEARCHES)
+        return NULL;
+    if (!by_hint)
+        TRY(try_every_page(inferring, cluster));
+
+    symres_inference *result = &inferring->result;
+    const struct candidate *winner = single_out(inferring, cluster, by_hint);
+    if (winner) {
+        if (result->placement != SYMRES_PLACED_AT_BASE)
+            *result = (symres_inference){SYMRES_PLACED_AT_BASE, .by_symbols = by_symbols};
+        report(result, winner);
+        return place(inferring, winner->base);
+    }
+    for (size_t i = 0; result->placement != SYMRES_PLACED_AT_BASE && i < inferring->survivors.count;
+         i++)
+        report(result, &inferring->survivors.items[i]);
+    if (inferring->survivors.count == 0 && cluster.all_inside &&
+        cluster.count >= FEWEST_FOR_MISMATCH && result->placement != SYMRES_PLACED_AT_BASE)
+        return condemn(inferring, cluster);
+    return NULL;
+}
+
+/* Linux loads a position-independent program two thirds of the way up the address space, far from
+ * its libraries. */
+static bool in_program_area(const symres_module *module, uint64_t address)
+{
+    if (module->info.address_size == 4)
+        return address >> 24 == 0x56;
+    return module->binary->machine == MACHINE_AARCH64
+               ? address >> 40 == 0xaa || address >> 40 == 0xab || address >> 32 == 0x55
+               : address >> 40 >= 0x55 && address >> 40 <= 0x65;
+}
+
+static symres_error *infer_bases(struct inferring *inferring)
+{
+    const symres_module *module = inferring->module;
+    const symres_sample *all = inferring->samples.items;
+    size_t count = inferring->samples.count;
+    bool named = inferring->flags & SYMRES_ALL_INSIDE;
+    bool kernel = inferring->alignment == KERNEL_ALIGNMENT;
+    bool program = object_section(module->binary, ".interp") && !strstr(module->info.path, ".so");
+    bool area_used = false;
+    for (size_t i = 0; i < count; i++)
+        area_used |= in_program_area(module, all[i].address);
+
+    inferring->result.placement = SYMRES_PLACED_NOWHERE;
+    uint64_t width =
+        MAXIMUM(inferring->code.end - inferring->code.start, (uint64_t)(kernel ? 0 : 16 << 20));
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && all[end].address - all[end - 1].address <= width)
+            end++;
+        bool in_area = in_program_area(module, all[first].address);
+        if (named ||
+            (kernel == (all[first].address >> 63) && (program ? in_area || !area_used : !in_area)))
+            TRY(infer_cluster(inferring, (struct cluster){all + first, end - first,
+                                                          named || (program && in_area)}));
+    }
+    return NULL;
+}
+
+static symres_error *fits_as_offsets(const struct inferring *inferring, struct cluster whole,
+                                     bool *fits)
+{
+    struct evidence evidence = {0};
+    for (size_t step = 0; step < MINIMUM(whole.count, MOST_CHECKED) && !is_refuted(&evidence);
+         step++) {
+        const symres_sample *sample = spread(whole, step);
+        uint64_t address;
+        if (object_address_of(inferring->module->binary, sample->address, &address))
+            TRY(evidence_add(&evidence, inferring->module, sample, address));
+    }
+    *fits = evidence.fits >= FEWEST_FOR_OFFSETS && evidence.misses == 0;
+    return NULL;
+}
+
+static bool offsets_are_addresses(const struct object *binary)
+{
+    for (size_t i = 0; i < binary->segment_count; i++)
+        if (binary->segments[i].code &&
+            binary->segments[i].file_offset != binary->segments[i].range.start)
+            return false;
+    return true;
+}
+
+static symres_error *infer(struct inferring *inferring)
+{
+    const struct object *binary = inferring->module->binary;
+    struct cluster whole = {inferring->samples.items, inferring->samples.count, false};
+    bool kernel = inferring->alignment == KERNEL_ALIGNMENT;
+    bool movable = kernel || binary->position_independent;
+    size_t within = inside(inferring, whole, 0).count;
+    bool at_runtime = inferring->flags & SYMRES_AT_RUNTIME;
+    bool may_be_offsets =
+        !at_runtime && whole.count >= FEWEST_FOR_OFFSETS && !offsets_are_addresses(binary);
+
+    struct candidate as_linked = {0};
+    if (kernel || may_be_offsets)
+        TRY(weigh(inferring, whole, true, &as_linked));
+    bool makes_sense = within > 0 && !is_refuted(&as_linked.evidence);
+    bool offsets = false;
+    if (may_be_offsets && !makes_sense)
+        TRY(fits_as_offsets(inferring, whole, &offsets));
+    if (offsets) {
+        inferring->result.placement = SYMRES_PLACED_AS_OFFSETS;
+        return symres_space_map(inferring->space, &(symres_mapping){0, binary->file->stamp.size,
+                                                                    .path = inferring->path});
+    }
+    bool elsewhere = whole.count && whole.samples[whole.count - 1].address >> 30 &&
+                     within <= whole.count / MOST_STRAYS;
+    if (movable && (kernel ? !makes_sense && (at_runtime || whole.count >= FEWEST_FOR_OFFSETS)
+                           : at_runtime || elsewhere))
+        TRY(infer_bases(inferring));
+    if (kernel && inferring->result.placement == SYMRES_PLACED_NOWHERE && within > 0)
+        inferring->result = (symres_inference){0};
+    symres_placement placement = inferring->result.placement;
+    if (placement == SYMRES_PLACED_AT_BASE || inferring->condemned)
+        return NULL;
+    uint64_t first =
+        placement == SYMRES_PLACED_NOWHERE && !kernel ? MINIMUM(binary->extent.end, UINT32_MAX) : 0;
+    /* All of the addresses are then the module's to answer, as outside it if need be. */
+    return symres_space_map(
+        inferring->space,
+        &(symres_mapping){first, binary->extent.end >> 63 ? UINT64_MAX : UINT64_MAX >> 1, first,
+                          inferring->path, .by_address = true});
+}
+
+static symres_error *open_module(struct inferring *inferring)
+{
+    struct pool *pool = inferring->space->pool;
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct mapped_file *file;
+    symres_finding ignored;
+    HOLD(&pool->lock);
+    TRY(pool_add_file(pool, &(struct file_request){.path = inferring->path}, &file));
+    symres_error *error = pool_open(pool, file, &arena, &inferring->module, &ignored);
+    pool_drop_file(pool, file);
+    return error;
+}
+
+symres_error *symres_space_infer(symres_space *space, const char *path,
+                                 const symres_sample *samples, size_t count, unsigned flags,
+                                 symres_inference *inference)
+{
+    CLEANUP(inferring_deinit)
+    struct inferring inferring = {.space = space, .path = path, .flags = flags};
+    *inference = (symres_inference){0};
+    if (space_names_a_file(path))
+        TRY(open_module(&inferring));
+    if (!inferring.module) /* look-ups will say why there is none */
+        return symres_space_map(space, &(symres_mapping){0, UINT64_MAX, .path = path});
+    const struct object *binary = inferring.module->binary;
+    for (size_t i = 0; i < binary->placed_count; i++)
+        if (binary->placed[i].section->code) {
+            inferring.code.start =
+                inferring.code.end ? inferring.code.start : binary->placed[i].range.start;
+            inferring.code.end = binary->placed[i].range.end;
+        }
+    inferring.alignment = inferring.code.start >> 63 ? KERNEL_ALIGNMENT : PAGE;
+    TRY_ALLOC(VECTOR_APPEND(&inferring.samples, samples, count) &&
+              RECORDS_SORT(inferring.samples.items, count));
+    TRY(infer(&inferring));
+    *inference = inferring.result;
+    return NULL;
+}
