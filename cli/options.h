@@ -1,0 +1,80 @@
+/* The options that several commands share. */
+#ifndef SYMRES_CLI_OPTIONS_H
+#define SYMRES_CLI_OPTIONS_H
+
+#include <getopt.h>
+
+#include "input/list.h"
+
+enum {
+    OPTION_DEBUG_FILE = 256,
+    OPTION_DEBUG_DIR,
+    OPTION_SYSROOT,
+    OPTION_SOURCE_MAP,
+    OPTION_DEBUGINFOD,
+    OPTION_DEBUGINFOD_TIMEOUT,
+    OPTION_CACHE_DIR,
+    OPTION_NO_INDEX,
+    OPTION_THREADS,
+    OPTION_LINES,
+    OPTION_ADDRESSES,
+    OPTION_RETURN_ADDRESSES,
+    OPTION_BASE,
+    OPTION_MAPS,
+    OPTION_PID,
+    OPTION_KALLSYMS,
+    OPTION_VMLINUX,
+    OPTION_JIT_MAP,
+    OPTION_OWN, /* a command numbers its own from here */
+};
+
+// clang-format off
+#define MODULE_OPTIONS \
+    {"help", no_argument, NULL, 'h'}, \
+    {"debug-file", required_argument, NULL, OPTION_DEBUG_FILE}, \
+    {"debug-dir", required_argument, NULL, OPTION_DEBUG_DIR}, \
+    {"sysroot", required_argument, NULL, OPTION_SYSROOT}, \
+    {"source-map", required_argument, NULL, OPTION_SOURCE_MAP}, \
+    {"debuginfod", no_argument, NULL, OPTION_DEBUGINFOD}, \
+    {"debuginfod-timeout", required_argument, NULL, OPTION_DEBUGINFOD_TIMEOUT}, \
+    {"cache-dir", required_argument, NULL, OPTION_CACHE_DIR}, \
+    {"no-index", no_argument, NULL, OPTION_NO_INDEX}, \
+    {"threads", required_argument, NULL, OPTION_THREADS}, \
+    {"lines", required_argument, NULL, OPTION_LINES}
+
+#define LIST_OPTIONS \
+    {"addresses", required_argument, NULL, OPTION_ADDRESSES}, \
+    {"return-addresses", optional_argument, NULL, OPTION_RETURN_ADDRESSES}, \
+    {"base", required_argument, NULL, OPTION_BASE}, \
+    {"maps", required_argument, NULL, OPTION_MAPS}, \
+    {"pid", required_argument, NULL, OPTION_PID}, \
+    {"kallsyms", required_argument, NULL, OPTION_KALLSYMS}, \
+    {"vmlinux", required_argument, NULL, OPTION_VMLINUX}, \
+    {"jit-map", required_argument, NULL, OPTION_JIT_MAP}
+// clang-format on
+
+extern const char module_options_help[], list_options_help[];
+
+struct command_line {
+    const char *command;
+    int count;
+    char **words;              /* the operands, once options_next has given -1 */
+    const char *short_options; /* for getopt; they begin with a colon */
+    const struct option *long_options;
+    bool one_dash;           /* long options may have a single dash */
+    const char *const *help; /* NULL-terminated parts */
+
+    symres_options module;
+    struct list_settings list;
+    ARRAY(const char *) debug_dirs, source_map;
+};
+
+/* The command's next option of its own, or -1. It deals with the shared ones, and with mistakes. */
+int options_next(struct command_line *line);
+void options_deinit(struct command_line *line);
+
+/* The place of `value` among NULL-terminated choices. */
+int options_choose(const char *option, const char *value, const char *const *choices);
+uint64_t options_number(const char *option, const char *value, uint64_t least, uint64_t most);
+
+#endif

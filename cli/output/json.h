@@ -1,0 +1,38 @@
+/* Members of JSON objects. Each but the first of an object is written with its comma. */
+#ifndef SYMRES_CLI_JSON_H
+#define SYMRES_CLI_JSON_H
+
+#include "output/output.h"
+
+#define MEMBER(name) ",\"" name "\":"
+
+/* An unknown string is left out. */
+static inline void json_string(struct output *out, const char *member, const char *text)
+{
+    if (text) {
+        put(out, member);
+        put_json(out, text);
+    }
+}
+
+static inline void json_number(struct output *out, const char *member, uint64_t number)
+{
+    put(out, member);
+    put_decimal(out, number);
+}
+
+static inline void json_hex(struct output *out, const char *member, uint64_t number)
+{
+    put(out, member);
+    put(out, "\"");
+    put_hex(out, number, 0);
+    put(out, "\"");
+}
+
+/* The member "findings". */
+void json_findings(struct output *out, const symres_finding *findings, size_t count);
+
+/* An answer's members from "module" on. */
+void json_answer(struct output *out, const symres_answer *answer);
+
+#endif

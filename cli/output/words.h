@@ -1,0 +1,33 @@
+/* Small pieces of text that several writers need. */
+#ifndef SYMRES_CLI_WORDS_H
+#define SYMRES_CLI_WORDS_H
+
+#include "output/output.h"
+
+/* The library's words. Each string lasts until the thread next calls the same function. */
+const char *finding_message(const symres_finding *finding);
+const char *finding_fix(const symres_finding *finding);
+const char *answer_label(const symres_answer *answer);
+
+struct short_text {
+    char text[48];
+};
+
+/* "12,345" */
+struct short_text grouped(uint64_t number);
+/* "1 sample", "2 addresses" */
+struct short_text counted(uint64_t number, const char *noun);
+/* "44%". Only nothing is "0%", and only all is "100%". */
+struct short_text percent(uint64_t part, uint64_t whole);
+
+const char *frame_name(const symres_frame *frame);
+const char *base_name(const char *path);
+
+/* Ends a line with `text`. On a terminal it is wrapped, and goes on at `indent`. */
+void put_paragraph(struct output *out, size_t column, size_t indent, const char *text);
+
+/* "TOPIC: message" where the line stands at `indent`, and "Fix: ..." below it. */
+void put_advice(struct output *out, size_t indent, enum style style, const char *topic,
+                const char *message, const char *fix);
+
+#endif
