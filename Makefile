@@ -56,4 +56,58 @@ $(BUILD)/libsymres.so: $(LIB_OBJECTS) lib/symres.map
 	    $(LIB_OBJECTS) $(PRIVATE_LIBS) $(SHARED_LIBS) -o $@
 	ln -sf libsymres.so $(BUILD)/$(SONAME)
 
+INSTALLED := $(BINDIR)/symres $(INCLUDEDIR)/symres.h $(LIBDIR)/libsymres.a $(LIBDIR)/libsymres.so \
+    $(LIBDIR)/$(SONAME) $(LIBDIR)/libsymres.so.$(VERSION) $(LIBDIR)/pkgconfig/symres.pc \
+    $(LIBEXECDIR)/symres/addr2line $(LIBEXECDIR)/symres/llvm-symbolizer \
+    $(DATADIR)/man/man1/symres.1 $(DATADIR)/man/man3/libsymres.3 $(DATADIR)/man/man7/symres-findings.7 \
+    $(DATADIR)/bash-completion/completions/symres $(DATADIR)/doc/symres/examples/lookup.c \
+    $(DATADIR)/doc/symres/examples/profiler.c
+
+install: all
+	install -D -m 755 $(BUILD)/symres "$(DESTDIR)$(BINDIR)/symres"
+	install -D -m 644 include/symres.h "$(DESTDIR)$(INCLUDEDIR)/symres.h"
+	install -D -m 644 $(BUILD)/libsymres.a "$(DESTDIR)$(LIBDIR)/libsymres.a"
+	install -m 755 $(BUILD)/libsymres.so "$(DESTDIR)$(LIBDIR)/libsymres.so.$(VERSION)"
+	ln -sf libsymres.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libsymres.so"
+	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBEXECDIR)/symres"
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' \
+	    -e 's|@INCLUDEDIR@|$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)|; s|@VERSION@|$(VERSION)|' \
+	    -e 's|@LIBS@|$(filter -L%,$(LDFLAGS)) $(SHARED_LIBS)|' lib/symres.pc.in >"$(DESTDIR)$(LIBDIR)/pkgconfig/symres.pc"
+	ln -sfr "$(DESTDIR)$(BINDIR)/symres" "$(DESTDIR)$(LIBEXECDIR)/symres/addr2line"
+	ln -sfr "$(DESTDIR)$(BINDIR)/symres" "$(DESTDIR)$(LIBEXECDIR)/symres/llvm-symbolizer"
+	install -D -m 644 man/symres.1 "$(DESTDIR)$(DATADIR)/man/man1/symres.1"
+	install -D -m 644 man/libsymres.3 "$(DESTDIR)$(DATADIR)/man/man3/libsymres.3"
+	install -D -m 644 man/symres-findings.7 "$(DESTDIR)$(DATADIR)/man/man7/symres-findings.7"
+	install -D -m 644 cli/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/symres"
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/symres/examples" man/examples/lookup.c man/examples/profiler.c
+
+uninstall:
+	rm -f $(foreach file,$(INSTALLED),"$(DESTDIR)$(file)")
+	rm -df "$(DESTDIR)$(LIBEXECDIR)/symres" "$(DESTDIR)$(DATADIR)/doc/symres/examples" "$(DESTDIR)$(DATADIR)/doc/symres"
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/symres-$(VERSION).tar.gz --transform 's,^,symres-$(VERSION)/,S' --owner=0 --group=0 \
+	    --sort=name --exclude=__pycache__ Makefile README.md CHANGELOG.md cli fixtures include lib man test \
+	    .clang-format .clang-tidy .flake8 .shellcheckrc
+
+clean:
+	rm -rf $(BUILD)
+
+# Named beside other goals, as in `make -j setup test`, it finishes before anything is compiled.
+SETUP := $(filter setup,$(MAKECMDGOALS))
+setup:
+	test/setup $(filter-out setup,$(MAKECMDGOALS))
+
+$(LIB_OBJECTS) $(CLI_OBJECTS): | $(SETUP)
+
+demo: $(BUILD)/symres
+	man/examples/demo.sh $(BUILD)/symres $(BUILD)/demo
+
+include test/test.mk
+
 -include $(LIB_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)
+
+.PHONY: all install uninstall dist clean setup demo
+.DELETE_ON_ERROR:

@@ -90,9 +90,11 @@ static void describe_inferences(const struct contexts *contexts)
         print(&text, "%s%s at ", placed > 1 ? "; " : "",
               base_name(sources_module(contexts, &contexts->all.at[i])));
         put_bases(&text, inference);
-        print(&text, " (%s%zu of %zu checked start an instruction)",
-              inference->by_symbols ? "by the list's symbols; " : "", inference->fitting,
-              inference->checked);
+        if (inference->by_symbols)
+            put(&text, " (from the list's symbols)");
+        else
+            print(&text, " (%zu of %zu addresses checked start an instruction there)",
+                  inference->fitting, inference->checked);
     }
     if (placed > MOST_NAMED)
         print(&text, "; and %s", counted(placed - MOST_NAMED, "more module").text);

@@ -87,7 +87,7 @@ static void put_remark(struct output *out, const symres_remark *remark, uint64_t
 {
     print(out, "%*s  ", DIAGNOSIS_INDENT - 2, percent(remark->samples, total).text);
     put_advice(out, DIAGNOSIS_INDENT, remark->harmless ? STYLE_GOOD : STYLE_WARNING, remark->topic,
-               remark->message, strcmp(remark->fix, "nothing") == 0 ? NULL : remark->fix);
+               remark->message, strcmp(remark->fix, "none needed") == 0 ? NULL : remark->fix);
 }
 
 void report_diagnosis(struct output *out, const struct list *list, const symres_summary *summary)

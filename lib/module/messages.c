@@ -206,6 +206,8 @@ static void describe_unmapped(struct text *text, const symres_finding *finding)
              or_else(finding->path, "the module"));
     if (finding->cause == SYMRES_CAUSE_RUNTIME_ADDRESS)
         text_add(text, "; it looks like a runtime address");
+    else if (finding->cause == SYMRES_CAUSE_NO_MAPPING)
+        text_add(text, ", so in some other module");
     else if (finding->cause == SYMRES_CAUSE_KERNEL_ADDRESS)
         text_add(text, "; it looks like a kernel address");
     else if (finding->cause == SYMRES_CAUSE_FILE_OFFSET)
@@ -291,8 +293,8 @@ static const char *fix_for_cause(const symres_finding *finding)
     case SYMRES_CAUSE_THIS_PART:
         return "add -g to the object or static library that holds this code, and keep its "
                "optimisation flags";
-    case SYMRES_CAUSE_STARTUP_CODE: return "nothing: this is harmless";
-    case SYMRES_CAUSE_GO_TABLE: return "nothing: this is harmless for Go code";
+    case SYMRES_CAUSE_STARTUP_CODE: return "none needed: this is harmless";
+    case SYMRES_CAUSE_GO_TABLE: return "none needed: this is harmless for Go code";
     case SYMRES_CAUSE_KALLSYMS:
         return "for lines and inline frames, install the kernel's debug package and pass --vmlinux";
     case SYMRES_CAUSE_PDB: return "build with DWARF (-gdwarf), or use a tool that reads PDB";
@@ -335,7 +337,7 @@ static const char *fix_for_code(const symres_finding *finding)
                    : "explain against the unstripped build, or rebuild with -g and do not strip";
     case SYMRES_NO_DEBUG_INFO: return find_debug_file;
     case SYMRES_NO_LINE:
-        return "nothing: the function is right, and the nearest lines say where in it";
+        return "none needed: the function is right, and the nearest lines say where in it";
     case SYMRES_DEBUG_INCOMPLETE:
         return "restore the file that this build produced, or name its folder with --debug-dir";
     case SYMRES_DEBUG_CORRUPT:

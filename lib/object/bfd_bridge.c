@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "object/pe.h"
+
 enum { CACHE_SIZE = 4096, DEEPEST_INLINING = 1024 };
 
 /* An open BFD. It reads through our file, so it can never reopen a path that has been reused. */
@@ -256,7 +258,9 @@ symres_error *bfd_bridge_symbols(struct object *object, named_symbol_visitor *vi
 {
     INSIDE_BFD;
     CLEANUP(end_session) struct bfd_session session = {0};
+    CLEANUP(vector_free) byte_vector functions = {0};
     TRY(begin_full_session(&session, object));
+    TRY(pe_function_symbols(object, &functions));
     for (long i = 0; i < session.symbol_count; i++) {
         const asymbol *from = session.symbols[i];
         const char *name = from->name;
@@ -265,12 +269,14 @@ symres_error *bfd_bridge_symbols(struct object *object, named_symbol_visitor *vi
             (from->flags & (BSF_SECTION_SYM | BSF_FILE)))
             continue;
         bool global = from->flags & (BSF_GLOBAL | BSF_WEAK);
+        bool function = (from->flags & BSF_FUNCTION) ||
+                        (functions.count == (size_t)session.symbol_count && functions.items[i]);
         struct symbol symbol = {
             .address = bfd_asymbol_value(from),
-            .kind = !(flags & SEC_CODE)          ? SYMBOL_OBJECT
-                    : from->flags & BSF_FUNCTION ? SYMBOL_FUNCTION
-                    : global                     ? SYMBOL_UNTYPED
-                                                 : SYMBOL_LABEL,
+            .kind = !(flags & SEC_CODE) ? SYMBOL_OBJECT
+                    : function          ? SYMBOL_FUNCTION
+                    : global            ? SYMBOL_UNTYPED
+                                        : SYMBOL_LABEL,
             .binding = global ? BINDING_GLOBAL : BINDING_LOCAL,
         };
         if (name[0] && name[0] == bfd_get_symbol_leading_char(session.bfd))

@@ -51,7 +51,8 @@ struct object {
     size_t elf_section_count;
     struct range elf_dynamic; /* file offsets of the dynamic segment */
     struct pe_headers *pe;
-    struct bfd_session *line_session; /* opened by the first BFD line look-up */
+    uint32_t coff_symbols, coff_symbol_count; /* the file offset of the table, and its entries */
+    struct bfd_session *line_session;         /* opened by the first BFD line look-up */
 };
 
 struct placed_section {

@@ -2,6 +2,7 @@
 #include "object/pe.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     SIGNATURE_POINTER = 0x3c,
@@ -32,6 +33,20 @@ static symres_error *read_optional_header(struct object *object, struct cursor h
     return NULL;
 }
 
+symres_error *pe_function_symbols(const struct object *object, byte_vector *flags)
+{
+    enum { ENTRY = 18, TYPE_AT = 14, AUXILIARY_COUNT_AT = 17, TYPE_FUNCTION = 0x20 };
+    size_t size = (size_t)(object->coff_symbol_count * (uint64_t)ENTRY);
+    if (!fits_within(object->coff_symbols, size, object->file->stamp.size))
+        return NULL;
+    CLEANUP(free_pointer) uint8_t *entries = malloc(size + 1);
+    TRY_ALLOC(entries);
+    TRY(file_read(object->file, object->coff_symbols, size, entries));
+    for (size_t at = 0; at < size; at += ENTRY * (1 + (size_t)entries[at + AUXILIARY_COUNT_AT]))
+        TRY_ALLOC(VECTOR_PUSH(flags, (entries[at + TYPE_AT] & 0x30) == TYPE_FUNCTION));
+    return NULL;
+}
+
 symres_error *pe_complete(struct object *object)
 {
     const struct file *file = object->file;
@@ -42,7 +57,10 @@ symres_error *pe_complete(struct object *object)
         start = load_unsigned(raw, 4, false);
     }
     TRY(file_read(file, start, (size_t)MINIMUM(sizeof raw, file->stamp.size - start), raw));
-    uint64_t machine = load_unsigned(raw + (object->format == FORMAT_PE ? 4 : 0), 2, false);
+    const uint8_t *header = raw + (object->format == FORMAT_PE ? 4 : 0);
+    uint64_t machine = load_unsigned(header, 2, false);
+    object->coff_symbols = (uint32_t)load_unsigned(header + 8, 4, false);
+    object->coff_symbol_count = (uint32_t)load_unsigned(header + 12, 4, false);
     object->machine = machine == COFF_AMD64  ? MACHINE_X86_64
                       : machine == COFF_I386 ? MACHINE_I386
                                              : MACHINE_OTHER;

@@ -22,6 +22,10 @@ struct pdb_link {
 /* Adds the rest to a PE or COFF object that BFD has described. */
 MUST_CHECK symres_error *pe_complete(struct object *object);
 
+/* A flag for each symbol of a PE or COFF file, in BFD's order. BFD tells functions from labels
+ * only among global symbols. */
+MUST_CHECK symres_error *pe_function_symbols(const struct object *object, byte_vector *flags);
+
 /* Each of these finds nothing in a file that is not PE. */
 MUST_CHECK symres_error *pe_exports(const struct object *object, named_symbol_visitor *visit,
                                     void *context);

@@ -60,9 +60,9 @@ static symres_error *remark_on(symres_profile *profile, const struct tally *caus
 {
     symres_finding_code code = code_of_cause(cause->key.number);
     symres_remark remark = {symres_finding_name(code), describe(&profile->summary_arena, cause),
-                            cause->fix, samples, starts_with(cause->fix, "nothing:")};
+                            cause->fix, samples, starts_with(cause->fix, "none needed")};
     if ((code == SYMRES_PLT || code == SYMRES_PADDING) && !is_notable(profile, samples)) {
-        remark.fix = "nothing: at this share it is harmless";
+        remark.fix = "none needed: at this share it is harmless";
         remark.harmless = true;
     }
     TRY_ALLOC(remark.message && VECTOR_PUSH(remarks, remark));
@@ -99,7 +99,7 @@ static symres_error *remark_on_inlining(symres_profile *profile, const symres_su
                          "In %s, which is inlined. Profilers that go by symbols charge this time "
                          "to its caller, %s.",
                          total->function, total->inlined_into),
-            "nothing: this is harmless, but look for the cost in the inlined function",
+            "none needed: this is harmless, but look for the cost in the inlined function",
             total->inlined_samples, true};
         TRY_ALLOC(remark.message && VECTOR_PUSH(remarks, remark));
         made++;
@@ -138,7 +138,7 @@ static symres_error *list_causes(symres_profile *profile, const symres_summary *
     if (profile->resolved)
         TRY_ALLOC(VECTOR_PUSH(
             remarks, (symres_remark){"resolved", "Resolved in full; these answers can be believed.",
-                                     "nothing", profile->resolved, true}));
+                                     "none needed", profile->resolved, true}));
     TRY(remark_on_inlining(profile, summary, remarks));
     return remark_on_clones(profile, remarks);
 }

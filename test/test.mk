@@ -1,0 +1,59 @@
+# Tests, lint, fuzzers and the benchmark. The top Makefile includes this.
+
+PARALLEL := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directory
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+FIXTURES := $(patsubst fixtures/%/build.sh,build/fixtures/%/done,$(wildcard fixtures/*/build.sh))
+UNIT_TESTS := $(patsubst test/unit/%.c,%,$(wildcard test/unit/*_test.c))
+FUZZERS := $(patsubst test/fuzz/%.c,%,$(wildcard test/fuzz/*_fuzzer.c))
+FUZZ_SECONDS ?= 600
+
+.SECONDEXPANSION:
+build/fixtures/%/done: $$(wildcard fixtures/%/*) fixtures/lib.sh fixtures/mark.h
+	@rm -rf $(@D)
+	fixtures/$*/build.sh $(@D)
+	@touch $@
+
+$(BUILD)/unit/%: test/unit/%.c test/unit/support.c test/unit/support.h $(LIB_OBJECTS)
+	@mkdir -p $(@D)
+	$(COMPILE) -Ilib $(LDFLAGS) $(filter-out %.h,$^) $(PRIVATE_LIBS) $(SHARED_LIBS) -lcmocka -o $@
+
+$(BUILD)/%_fuzzer: test/fuzz/%_fuzzer.c test/fuzz/exercise.c test/fuzz/exercise.h $(LIB_OBJECTS) \
+        $(filter-out %/main.o,$(CLI_OBJECTS))
+	$(COMPILE) -Ilib -Icli -fsanitize=fuzzer -Wl,--wrap=fail,--wrap=note $(LDFLAGS) $(filter-out %.h,$^) \
+	    $(PRIVATE_LIBS) $(SHARED_LIBS) -o $@
+
+$(BUILD)/api-bench: test/bench/api.c $(BUILD)/libsymres.a
+	$(COMPILE) $(LDFLAGS) $^ $(SHARED_LIBS) -o $@
+
+fixtures: $(FIXTURES)
+
+# The allocation test replaces malloc, as the sanitizers do, and counts leaks itself.
+test-programs: | $(SETUP)
+	$(MAKE) $(PARALLEL) all fixtures $(UNIT_TESTS:%=build/unit/%)
+	$(MAKE) $(PARALLEL) BUILD=build/asan CC=gcc CFLAGS='$(SANITIZE)' build/asan/symres \
+	    $(patsubst %,build/asan/unit/%,$(filter-out allocation_test,$(UNIT_TESTS)))
+	$(MAKE) $(PARALLEL) BUILD=build/tsan CC=gcc CFLAGS='-O1 -g -fsanitize=thread' build/tsan/unit/threads_test
+
+fuzzers: | $(SETUP)
+	$(MAKE) $(PARALLEL) fixtures
+	$(MAKE) $(PARALLEL) BUILD=build/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+	    $(FUZZERS:%=build/fuzz/%)
+
+test: test-programs
+	$(MAKE) $(PARALLEL) fuzzers
+	@test/run
+
+fuzz: fuzzers all
+	printf '%s\n' $(FUZZERS:%_fuzzer=%) | xargs -P "$$(nproc)" -I '{}' test/fuzz/run '{}' -max_total_time=$(FUZZ_SECONDS)
+
+lint: | $(SETUP)
+	test/lint
+
+bench: all $(BUILD)/api-bench build/fixtures/programs/done
+	test/bench/fetch
+	test/bench/agree.py
+	test/bench/race.py
+	test/bench/wide.py
+
+.PHONY: fixtures test-programs fuzzers test fuzz lint bench
