@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "input/lines.h"
 #include "options.h"
+#include "output/blocks.h"
 #include "output/protocol.h"
 
 static const char help[] =
@@ -46,6 +47,8 @@ struct server {
     symres_module *module;
     ARRAY(uint64_t) addresses; /* to look up; UINT64_MAX for a request that has no answer */
     ARRAY(uint64_t) shown;
+    symres_answer *answers;
+    unsigned threads;
 };
 
 /* False if the version was asked for. */
@@ -102,21 +105,25 @@ static void add_request(struct server *server, const char *text, size_t size)
     ARRAY_ADD(server->addresses, found ? base + address : UINT64_MAX);
 }
 
-static void answer_requests(struct server *server)
+static void put_answers(const void *context, struct output *out, size_t first, size_t end)
 {
     enum { AHEAD = 8 };
-    struct output *out = standard_output();
-    size_t count = server->addresses.count;
-    symres_answer *answers;
-    check(symres_lookup_batch(server->module, server->addresses.at, count,
-                              protocol_flags(&server->protocol), &answers));
-    for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count)
-            __builtin_prefetch(answers[i + AHEAD].frames);
+    const struct server *server = context;
+    for (size_t i = first; i < end; i++) {
+        if (i + AHEAD < end)
+            prefetch_frames(&server->answers[i + AHEAD], &server->answers[i + AHEAD / 2]);
         protocol_put_address(out, &server->protocol, server->shown.at[i]);
-        protocol_put_frames(out, &server->protocol, &answers[i]);
+        protocol_put_frames(out, &server->protocol, &server->answers[i]);
     }
-    symres_answers_free(answers);
+}
+
+static void answer_requests(struct server *server)
+{
+    size_t count = server->addresses.count;
+    check(symres_lookup_batch(server->module, server->addresses.at, count,
+                              protocol_flags(&server->protocol), &server->answers));
+    write_blocks(standard_output(), count, server->threads, put_answers, server);
+    symres_answers_free(server->answers);
     server->addresses.count = server->shown.count = 0;
 }
 
@@ -149,6 +156,7 @@ int addr2line_command(int count, char **words)
     if (server.section)
         check(symres_find_section(server.module, server.section, &server.section_start,
                                   &server.section_end));
+    server.threads = line.module.threads;
     server.protocol.address_digits = 2 * symres_get_info(server.module)->address_size;
 
     struct lines lines;

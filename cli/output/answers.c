@@ -1,4 +1,5 @@
 /* Writes an answer for each address, as text or JSON. */
+#include "output/blocks.h"
 #include "output/json.h"
 #include "output/reports.h"
 #include "output/words.h"
@@ -6,15 +7,23 @@
 enum { GAP = 2, AHEAD = 8 };
 
 struct layout {
+    const struct list *list;
     size_t indent;
     const char *usual_module; /* which goes without saying; or NULL */
+    uint8_t *said;            /* for each entry, a bit for each finding that an earlier one has */
 };
 
-/* Answers lie in the order of their units, not of the input. */
-static void prefetch_answer(const struct list *list, size_t entry)
+static const struct spot *spot_of(const struct list *list, size_t entry)
 {
-    if (entry + AHEAD < list->entries.count)
-        __builtin_prefetch(list->spots.at[list->entries.at[entry + AHEAD].spot].answer->frames);
+    return &list->spots.at[list->entries.at[entry].spot];
+}
+
+static inline __attribute__((always_inline)) void look_ahead(const struct list *list, size_t entry,
+                                                             size_t end)
+{
+    if (entry + AHEAD < end)
+        prefetch_frames(spot_of(list, entry + AHEAD)->answer,
+                        spot_of(list, entry + AHEAD / 2)->answer);
 }
 
 static void put_frame(struct output *out, const char *name, const symres_frame *frame)
@@ -34,7 +43,7 @@ static void put_frame(struct output *out, const char *name, const symres_frame *
     }
 }
 
-/* What holds for a whole module is spelled out in the diagnosis, not at each address. */
+/* What holds for a whole module is spelled out once. */
 static bool is_general(const symres_finding *finding)
 {
     return finding->code == SYMRES_STRIPPED || finding->code == SYMRES_DEBUG_MISMATCH ||
@@ -43,20 +52,35 @@ static bool is_general(const symres_finding *finding)
             finding->cause != SYMRES_CAUSE_STARTUP_CODE);
 }
 
+static void note_repeats(const struct list *list, uint8_t *said)
+{
+    struct catalog seen = {0};
+    const void *last[SYMRES_FINDING_CODE_COUNT] = {0};
+    for (size_t entry = 0; entry < list->entries.count; entry++) {
+        const symres_answer *answer = spot_of(list, entry)->answer;
+        for (uint32_t i = 0; i < answer->finding_count; i++) {
+            symres_finding_code code = answer->findings[i].code;
+            uintptr_t key[] = {code, (uintptr_t)answer->module_name};
+            if (!is_general(&answer->findings[i]))
+                continue;
+            if ((last[code] && last[code] == answer->module_name) ||
+                catalog_enter(&seen, key, sizeof key)->value++)
+                said[entry] |= (uint8_t)(1U << i);
+            last[code] = answer->module_name;
+        }
+    }
+    catalog_deinit(&seen);
+}
+
 static void put_findings(struct output *out, const struct layout *layout,
-                         const symres_answer *answer, struct catalog *said)
+                         const symres_answer *answer, unsigned said)
 {
     for (uint32_t i = 0; i < answer->finding_count; i++) {
         const symres_finding *finding = &answer->findings[i];
-        uintptr_t key[] = {finding->code, (uintptr_t)(answer->module ? (const void *)answer->module
-                                                                     : answer->module_name)};
         put_spaces(out, layout->indent);
         put_styled(out, STYLE_WARNING, symres_finding_name(finding->code));
         put(out, ": ");
-        if (is_general(finding) && catalog_enter(said, key, sizeof key)->value++)
-            put(out, "as above");
-        else
-            put_text(out, finding_message(finding));
+        put_text(out, said >> i & 1 ? "as above" : finding_message(finding));
         put(out, "\n");
     }
 }
@@ -83,45 +107,61 @@ static void put_answer(struct output *out, const struct layout *layout, const sy
     }
 }
 
-void report_answers_text(struct output *out, const struct list *list)
+static void put_text_block(const void *context, struct output *out, size_t first, size_t end)
 {
-    const symres_module *binary = list->contexts.settings->binary;
-    struct layout layout = {.usual_module = binary ? symres_get_info(binary)->path : NULL};
-    uint64_t widest = 1;
-    for (size_t i = 0; i < list->spots.count; i++)
-        widest |= spot_has_address(list, &list->spots.at[i]) ? list->spots.at[i].sample.address : 0;
-    layout.indent = 2 + (size_t)(67 - __builtin_clzll(widest)) / 4 + GAP;
-    struct catalog said = {0};
-    for (size_t i = 0; i < list->entries.count; i++) {
+    const struct layout *layout = context;
+    const struct list *list = layout->list;
+    for (size_t i = first; i < end; i++) {
         const struct entry *entry = &list->entries.at[i];
-        const struct spot *spot = &list->spots.at[entry->spot];
-        prefetch_answer(list, i);
+        const struct spot *spot = spot_of(list, i);
+        look_ahead(list, i, end);
         if (i > 0 && entry->is_frame && entry->starts_stack)
             put(out, "\n");
         if (spot_has_address(list, spot))
-            put_spaces(out, layout.indent - put_hex(out, spot->sample.address, 0));
+            put_spaces(out, layout->indent - put_hex(out, spot->sample.address, 0));
         else
-            print(out, "%-*s  ", (int)(layout.indent - GAP), spot->sample.symbol);
-        put_answer(out, &layout, spot->answer, entry->is_frame ? 1 : spot->sample.count);
-        put_findings(out, &layout, spot->answer, &said);
+            print(out, "%-*s  ", (int)(layout->indent - GAP), spot->sample.symbol);
+        put_answer(out, layout, spot->answer, entry->is_frame ? 1 : spot->sample.count);
+        put_findings(out, layout, spot->answer, layout->said[i]);
     }
-    put(out, "\n");
-    catalog_deinit(&said);
 }
 
-void report_answers_json(struct output *out, const struct list *list)
+void report_answers_text(struct output *out, const struct list *list)
 {
-    for (size_t i = 0; i < list->entries.count; i++) {
-        const struct entry *entry = &list->entries.at[i];
-        const struct spot *spot = &list->spots.at[entry->spot];
-        prefetch_answer(list, i);
-        json_number(out, "{\"input_line\":", entry->line);
+    const struct list_settings *settings = list->contexts.settings;
+    uint64_t widest = 1;
+    for (size_t i = 0; i < list->spots.count; i++)
+        widest |= spot_has_address(list, &list->spots.at[i]) ? list->spots.at[i].sample.address : 0;
+    struct layout layout = {list, strlen("0x") + (size_t)(67 - __builtin_clzll(widest)) / 4 + GAP,
+                            settings->binary ? symres_get_info(settings->binary)->path : NULL,
+                            allocate(list->entries.count, 1)};
+    note_repeats(list, layout.said);
+    write_blocks(out, list->entries.count, settings->options->threads, put_text_block, &layout);
+    put(out, "\n");
+    free(layout.said);
+}
+
+static void put_json_block(const void *context, struct output *out, size_t first, size_t end)
+{
+    const struct list *list = context;
+    struct json_memory memory = {0};
+    for (size_t i = first; i < end; i++) {
+        const struct spot *spot = spot_of(list, i);
+        look_ahead(list, i, end);
+        json_number(out, "{\"input_line\":", list->entries.at[i].line);
         if (spot_has_address(list, spot))
             json_hex(out, MEMBER("address"), spot->sample.address);
         else
             json_string(out, MEMBER("symbol"), spot->sample.symbol);
-        json_number(out, MEMBER("count"), entry->count);
-        json_answer(out, spot->answer);
+        json_number(out, MEMBER("count"), list->entries.at[i].count);
+        json_answer(out, spot->answer, &memory);
         put(out, "}\n");
     }
+    json_memory_deinit(&memory);
+}
+
+void report_answers_json(struct output *out, const struct list *list)
+{
+    write_blocks(out, list->entries.count, list->contexts.settings->options->threads,
+                 put_json_block, list);
 }

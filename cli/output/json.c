@@ -1,5 +1,7 @@
 #include "output/json.h"
 
+#include <stdlib.h>
+
 #include "output/words.h"
 
 static void json_evidence(struct output *out, const symres_finding *finding)
@@ -25,29 +27,57 @@ static void json_evidence(struct output *out, const symres_finding *finding)
     }
 }
 
+static void json_finding(struct output *out, const symres_finding *finding)
+{
+    json_string(out, "{\"code\":", symres_finding_name(finding->code));
+    json_string(out, MEMBER("message"), finding_message(finding));
+    json_string(out, MEMBER("fix"), finding_fix(finding));
+    json_evidence(out, finding);
+    put(out, "}");
+}
+
 void json_findings(struct output *out, const symres_finding *findings, size_t count)
 {
     put(out, MEMBER("findings") "[");
     for (size_t i = 0; i < count; i++) {
-        json_string(out, i ? ",{\"code\":" : "{\"code\":", symres_finding_name(findings[i].code));
-        json_string(out, MEMBER("message"), finding_message(&findings[i]));
-        json_string(out, MEMBER("fix"), finding_fix(&findings[i]));
-        json_evidence(out, &findings[i]);
-        put(out, "}");
+        put(out, i ? "," : "");
+        json_finding(out, &findings[i]);
     }
     put(out, "]");
 }
 
+void json_memory_deinit(struct json_memory *memory)
+{
+    for (size_t code = 0; code < SYMRES_FINDING_CODE_COUNT; code++)
+        free(memory->texts[code].bytes);
+}
+
+static void json_recurring_finding(struct output *out, const symres_finding *finding,
+                                   struct json_memory *memory)
+{
+    struct output *text = &memory->texts[finding->code];
+    if (text->used == 0 ||
+        memcmp(&memory->findings[finding->code], finding, sizeof *finding) != 0) {
+        memory->findings[finding->code] = *finding;
+        text->used = 0;
+        json_finding(text, finding);
+    }
+    put_bytes(out, text->bytes, text->used);
+}
+
+static inline void json_leading_string(struct output *out, const char *member, const char *text)
+{
+    json_string(out, member, text);
+    if (text)
+        put(out, ",");
+}
+
 static void json_frame(struct output *out, const symres_frame *frame)
 {
-    const char *names[] = {"\"function\":", "\"linkage_name\":", "\"file\":"};
-    const char *values[] = {frame->function, frame->linkage_name, frame->file};
     put(out, "{");
-    for (size_t i = 0; i < 3; i++)
-        if (values[i]) {
-            json_string(out, names[i], values[i]);
-            put(out, ",");
-        }
+    json_leading_string(out, "\"function\":", frame->function);
+    json_leading_string(out, "\"linkage_name\":", frame->linkage_name);
+    json_leading_string(out, "\"file\":", frame->file);
     if (frame->line) {
         json_number(out, "\"line\":", frame->line);
         if (frame->column)
@@ -60,7 +90,7 @@ static void json_frame(struct output *out, const symres_frame *frame)
         put(out, "\"inlined\":false}");
 }
 
-void json_answer(struct output *out, const symres_answer *answer)
+void json_answer(struct output *out, const symres_answer *answer, struct json_memory *memory)
 {
     json_string(out, MEMBER("module"), answer->module_name);
     if (answer->module)
@@ -71,6 +101,11 @@ void json_answer(struct output *out, const symres_answer *answer)
             put(out, ",");
         json_frame(out, &answer->frames[i]);
     }
+    put(out, "]" MEMBER("findings") "[");
+    for (uint32_t i = 0; i < answer->finding_count; i++) {
+        if (i)
+            put(out, ",");
+        json_recurring_finding(out, &answer->findings[i], memory);
+    }
     put(out, "]");
-    json_findings(out, answer->findings, answer->finding_count);
 }

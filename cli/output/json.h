@@ -32,7 +32,16 @@ static inline void json_hex(struct output *out, const char *member, uint64_t num
 /* The member "findings". */
 void json_findings(struct output *out, const symres_finding *findings, size_t count);
 
+/* The last finding of each code, as it was written; most recur. Zeroed, it is empty. It must not
+ * outlive the answers. */
+struct json_memory {
+    symres_finding findings[SYMRES_FINDING_CODE_COUNT];
+    struct output texts[SYMRES_FINDING_CODE_COUNT];
+};
+
+void json_memory_deinit(struct json_memory *memory);
+
 /* An answer's members from "module" on. */
-void json_answer(struct output *out, const symres_answer *answer);
+void json_answer(struct output *out, const symres_answer *answer, struct json_memory *memory);
 
 #endif

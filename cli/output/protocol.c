@@ -10,7 +10,7 @@ unsigned protocol_flags(const struct protocol *protocol)
 
 size_t protocol_batch_size(const symres_module *module)
 {
-    enum { SMALLEST = 1 << 14, LARGEST = 1 << 20, BYTES_PER_ADDRESS = 64 };
+    enum { SMALLEST = 1 << 14, LARGEST = 1 << 18, BYTES_PER_ADDRESS = 192 };
     const symres_module_info *info = symres_get_info(module);
     uint64_t size = (info->end - info->start) / BYTES_PER_ADDRESS;
     return size < SMALLEST ? SMALLEST : size > LARGEST ? LARGEST : (size_t)size;

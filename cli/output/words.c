@@ -1,57 +1,63 @@
 #include "output/words.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 
 #include "support/array.h"
 
-typedef ARRAY(char) scratch;
+static _Thread_local ARRAY(char) message, fix, label;
 
 /* Runs one of the library's snprintf-like functions in a buffer that grows to fit. */
-#define RETURN_WRITTEN(write, subject)                                                             \
-    static _Thread_local scratch buffer;                                                           \
-    for (size_t length; (length = write(subject, buffer.at, buffer.room)) >= buffer.room;)         \
+#define RETURN_WRITTEN(write, subject, buffer)                                                     \
+    for (size_t length; (length = write(subject, (buffer).at, (buffer).room)) >= (buffer).room;)   \
         ARRAY_ENSURE(buffer, length + 1);                                                          \
-    return buffer.at
+    return (buffer).at
+
+void words_release(void)
+{
+    free(message.at);
+    free(fix.at);
+    free(label.at);
+    message = fix = label = (__typeof__(label)){0};
+}
 
 const char *finding_message(const symres_finding *finding)
 {
-    RETURN_WRITTEN(symres_finding_message, finding);
+    RETURN_WRITTEN(symres_finding_message, finding, message);
 }
 
 const char *finding_fix(const symres_finding *finding)
 {
-    RETURN_WRITTEN(symres_finding_fix, finding);
+    RETURN_WRITTEN(symres_finding_fix, finding, fix);
 }
 
 const char *answer_label(const symres_answer *answer)
 {
     if (answer->frame_count && answer->frames[0].function)
         return answer->frames[0].function;
-    RETURN_WRITTEN(symres_answer_label, answer);
+    RETURN_WRITTEN(symres_answer_label, answer, label);
 }
 
 struct short_text grouped(uint64_t number)
 {
-    char digits[24];
-    int length = snprintf(digits, sizeof digits, "%" PRIu64, number);
+    char digits[32];
+    size_t first = sizeof digits;
+    do {
+        if ((sizeof digits - first) % 4 == 3)
+            digits[--first] = ',';
+        digits[--first] = (char)('0' + number % 10);
+    } while ((number /= 10) > 0);
     struct short_text result = {""};
-    for (int from = 0, to = 0; from < length; from++) {
-        if (from > 0 && (length - from) % 3 == 0)
-            result.text[to++] = ',';
-        result.text[to++] = digits[from];
-    }
+    memcpy(result.text, digits + first, sizeof digits - first);
     return result;
 }
 
 struct short_text counted(uint64_t number, const char *noun)
 {
     struct short_text result = grouped(number);
-    size_t length = strlen(result.text);
-    const char *ending = noun[strlen(noun) - 1] == 's' ? "es" : "s";
-    (void)snprintf(result.text + length, sizeof result.text - length, " %s%s", noun,
-                   number == 1 ? "" : ending);
+    char *end = stpcpy(stpcpy(result.text + strlen(result.text), " "), noun);
+    if (number != 1)
+        stpcpy(end, end[-1] == 's' ? "es" : "s");
     return result;
 }
 
@@ -99,15 +105,15 @@ void put_paragraph(struct output *out, size_t column, size_t indent, const char 
 }
 
 void put_advice(struct output *out, size_t indent, enum style style, const char *topic,
-                const char *message, const char *fix)
+                const char *problem, const char *remedy)
 {
     put_styled(out, style, topic);
     put(out, ": ");
-    put_paragraph(out, indent + strlen(topic) + 2, indent, message);
-    if (!fix)
+    put_paragraph(out, indent + strlen(topic) + 2, indent, problem);
+    if (!remedy)
         return;
     put_spaces(out, indent);
     put_styled(out, STYLE_BOLD, "Fix:");
     put(out, " ");
-    put_paragraph(out, indent + 5, indent + 5, fix);
+    put_paragraph(out, indent + 5, indent + 5, remedy);
 }

@@ -9,13 +9,16 @@ const char *finding_message(const symres_finding *finding);
 const char *finding_fix(const symres_finding *finding);
 const char *answer_label(const symres_answer *answer);
 
+/* Frees this thread's strings. */
+void words_release(void);
+
 struct short_text {
-    char text[48];
+    char text[64];
 };
 
 /* "12,345" */
 struct short_text grouped(uint64_t number);
-/* "1 sample", "2 addresses" */
+/* "1 sample", "2 addresses". The noun has at most 30 letters. */
 struct short_text counted(uint64_t number, const char *noun);
 /* "44%". Only nothing is "0%", and only all is "100%". */
 struct short_text percent(uint64_t part, uint64_t whole);
@@ -28,6 +31,6 @@ void put_paragraph(struct output *out, size_t column, size_t indent, const char 
 
 /* "TOPIC: message" where the line stands at `indent`, and "Fix: ..." below it. */
 void put_advice(struct output *out, size_t indent, enum style style, const char *topic,
-                const char *message, const char *fix);
+                const char *problem, const char *remedy);
 
 #endif

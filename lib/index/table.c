@@ -64,7 +64,9 @@ bool table_is_sound(const struct table *table)
                  (counts[PART_STRINGS] == 0 || table->strings[counts[PART_STRINGS] - 1] == '\0');
     for (uint32_t i = 0; sound && i < counts[PART_PIECES]; i++) {
         const struct piece *piece = &table->pieces[i];
-        sound = piece->row_count > 0 && piece->first_row < counts[PART_ROWS] &&
+        sound = piece->range.start < piece->range.end &&
+                piece->range.end - piece->range.start <= UINT32_MAX && piece->row_count > 0 &&
+                piece->first_row < counts[PART_ROWS] &&
                 piece->row_count <= counts[PART_ROWS] - piece->first_row &&
                 optional_below(piece->scope, counts[PART_SCOPES]);
     }

@@ -145,6 +145,26 @@ static inline const struct piece *table_piece_at(const struct table *table, uint
     return RECORD_HOLDING(table->pieces, table->counts[PART_PIECES], address);
 }
 
+/* Without the empty statement, GCC drops any function that does nothing but prefetch. */
+static inline void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
+/* Starts loading what a look-up in a piece will most likely read. */
+static inline void table_prefetch_piece(const struct table *table, const struct piece *piece,
+                                        uint64_t address)
+{
+    float share = (float)(uint32_t)(address - piece->range.start) /
+                  (float)(uint32_t)(piece->range.end - piece->range.start);
+    uint32_t guess = piece->first_row + (uint32_t)(share * (float)(piece->row_count - 1));
+    prefetch(&table->row_starts[guess]);
+    prefetch(&table->row_starts[piece->first_row + piece->row_count / 2]);
+    prefetch(&table->rows[guess]);
+    prefetch(&table->bodies[piece - table->pieces]);
+}
+
 /* The number of the row that holds an address of `piece`. */
 static inline uint32_t table_row_at(const struct table *table, const struct piece *piece,
                                     uint64_t address)

@@ -12,16 +12,17 @@ struct remarks {
 };
 
 struct body {
-    struct range range;
+    /* What every look-up reads comes first, and close together. */
     const char *linkage_name; /* NULL if it has no name */
     const char *_Atomic function;
     const struct remarks *_Atomic remarks;
+    uint32_t function_line;
+    bool named_by_symbol;
+    struct range range;
     /* Where the debug info describes it; otherwise NULL. */
     const struct table *table;
     const struct piece *piece;
     const char *stub_target; /* readable */
-    uint32_t function_line;
-    bool named_by_symbol;
 };
 
 /* The symbols that start at one address and can name code. */

@@ -97,8 +97,8 @@ static symres_error *body_of_symbol(symres_module *module, struct symbol_run run
     TRY(aliases_best(module, aliases, has_size, &symbol->size, &name));
     if (name && symbol->size == 0)
         TRY(measure_sizeless(module, run, aliases, name, &range));
-    return body_add(module, symbol->size, &(struct body){range, name, .named_by_symbol = true},
-                    body);
+    return body_add(module, symbol->size,
+                    &(struct body){name, .named_by_symbol = true, .range = range}, body);
 }
 
 /* The innermost sized symbol that covers an address: the one that starts last, then ends first. */

@@ -20,35 +20,43 @@ struct batch {
     } workers[MOST_THREADS];
 };
 
-static inline symres_error *answer_one(struct inquiry *inquiry, unsigned flags, struct room *room,
-                                       symres_answer *answer)
+static inline symres_error *answer_site(struct inquiry *inquiry, const struct site *site,
+                                        unsigned flags, struct room *room, symres_answer *answer)
 {
-    struct site site;
-    TRY(site_find(inquiry, answer->module_address, &site));
-    if (site.kind <= SITE_PADDING) {
-        answer->start = site.range.start;
-        answer->end = site.range.end;
+    if (site->kind <= SITE_PADDING) {
+        answer->start = site->range.start;
+        answer->end = site->range.end;
     }
-    TRY(frames_make(inquiry->module, &site, flags, room, answer));
-    return flags & SYMRES_NO_FINDINGS ? NULL : findings_make(inquiry, &site, room, answer);
+    TRY(frames_make(inquiry->module, site, flags, room, answer));
+    return flags & SYMRES_NO_FINDINGS ? NULL : findings_make(inquiry, site, room, answer);
 }
 
 static symres_error *run_job(void *context, struct inquiry *inquiry, unsigned worker,
                              const struct job *job)
 {
-    enum { AHEAD = 4 };
     struct batch *batch = context;
-    const uint32_t *pending = batch->pending + job->first;
-    for (size_t i = 0; i < job->count; i++) {
-        if (i + AHEAD < job->count)
-            __builtin_prefetch(&batch->answers[pending[i + AHEAD]], 1);
-        TRY(answer_one(inquiry, batch->flags, &batch->workers[worker].room,
-                       &batch->answers[pending[i]]));
+    for (size_t done = 0, count; done < job->count; done += count) {
+        const uint32_t *pending = batch->pending + job->first + done;
+        count = MINIMUM(job->count - done, MOST_PROBES);
+        struct probe probes[MOST_PROBES];
+        for (size_t i = 0; i < count; i++)
+            probes[i].address = batch->answers[pending[i]].module_address;
+        for (size_t i = 0; i < count; i++)
+            TRY(tables_unit_table(inquiry, probes[i].address, false, &probes[i].table));
+        probes_run(probes, count);
+        for (size_t i = 0; i < count; i++) {
+            struct site site;
+            TRY(site_from_probe(inquiry, &probes[i], &site));
+            TRY(answer_site(inquiry, &site, batch->flags, &batch->workers[worker].room,
+                            &batch->answers[pending[i]]));
+        }
     }
     return NULL;
 }
 
-/* A pending answer under its unit's number. Number 0 is for those that the map does not own. */
+/* A pending answer under one of these, or under FIRST_UNIT plus the number of the unit to load. */
+enum { UNOWNED, READY, FIRST_UNIT };
+
 struct keyed {
     uint64_t unit;
     uint32_t answer;
@@ -64,10 +72,12 @@ static symres_error *answer_through(struct batch *batch, const struct unit_map *
     for (size_t i = 0; i < batch->count; i++) {
         uint64_t address = batch->answers[batch->pending[i]].module_address;
         const struct unit *unit = map ? unit_map_find(map, address) : NULL;
-        keyed[i] =
-            (struct keyed){unit ? (uint64_t)(unit - map->units) + 1 : !map, batch->pending[i]};
-        unowned += keyed[i].unit == 0;
-        survey = survey || (keyed[i].unit == 0 && site_needs_survey(batch->module, address));
+        keyed[i] = (struct keyed){!unit         ? (map ? UNOWNED : READY)
+                                  : unit->table ? READY
+                                                : FIRST_UNIT + (uint64_t)(unit - map->units),
+                                  batch->pending[i]};
+        unowned += keyed[i].unit == UNOWNED;
+        survey = survey || (keyed[i].unit == UNOWNED && site_needs_survey(batch->module, address));
     }
     TRY_ALLOC(RECORDS_SORT(keyed, batch->count));
 
@@ -78,8 +88,10 @@ static symres_error *answer_through(struct batch *batch, const struct unit_map *
             continue;
         if (i == unowned || keyed[i].unit != keyed[i - 1].unit ||
             VECTOR_LAST(&jobs).count == LARGEST_JOB)
-            TRY_ALLOC(VECTOR_PUSH(&jobs,
-                                  (struct job){map ? &map->units[keyed[i].unit - 1] : NULL, i, 0}));
+            TRY_ALLOC(VECTOR_PUSH(&jobs, (struct job){map && keyed[i].unit >= FIRST_UNIT
+                                                          ? &map->units[keyed[i].unit - FIRST_UNIT]
+                                                          : NULL,
+                                                      i, 0}));
         VECTOR_LAST(&jobs).count++;
     }
     struct schedule schedule = {batch->module,
@@ -147,7 +159,9 @@ symres_error *lookup_pending(symres_module *module, symres_answer *answers, uint
     if (count > 1 || !needs_no_help(module, answers[pending[0]].module_address))
         return answer_many(module, answers, pending, count, flags, room);
     CLEANUP(inquiry_end) struct inquiry inquiry = {.module = module};
-    return answer_one(&inquiry, flags, room, &answers[pending[0]]);
+    struct site site;
+    TRY(site_find(&inquiry, answers[pending[0]].module_address, &site));
+    return answer_site(&inquiry, &site, flags, room, &answers[pending[0]]);
 }
 
 static symres_error *look_up(symres_module *module, const uint64_t *addresses, size_t count,

@@ -1,5 +1,5 @@
-/* Answers addresses of one module. A batch is grouped by unit, so that each table is used while it
- * is fresh in the cache, and the groups are shared among threads. */
+/* Answers addresses of one module. Those whose unit is still to be decoded are grouped by unit, so
+ * that each table is used while it is fresh in the cache. The groups are shared among threads. */
 #ifndef SYMRES_MODULE_LOOKUP_H
 #define SYMRES_MODULE_LOOKUP_H
 

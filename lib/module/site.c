@@ -40,16 +40,15 @@ static symres_error *find_piece(struct inquiry *inquiry, uint64_t address, struc
     return NULL;
 }
 
-static inline symres_error *settle_function(symres_module *module, uint64_t address,
-                                            struct site *site)
+static inline symres_error *settle_function(symres_module *module, struct site *site)
 {
     struct body *_Atomic *body = &site->table->bodies[site->piece - site->table->pieces];
     site->kind = SITE_FUNCTION;
     site->range = site->piece->range;
-    site->row = table_row_at(site->table, site->piece, address);
     if (!*body)
         TRY(body_of_piece(module, site->table, site->piece));
     site->body = *body;
+
     return NULL;
 }
 
@@ -154,12 +153,10 @@ static symres_error *settle_undescribed(struct inquiry *inquiry, uint64_t addres
         TRY(body_add(module, tag, &(struct body){.range = site->range}, &site->body));
 
     /* A line that starts before this code is some other function's. */
-    if (site->piece) {
-        site->row = table_row_at(site->table, site->piece, address);
-        if (site->kind > SITE_UNNAMED ||
-            site->piece->range.start + site->table->row_starts[site->row] < site->range.start)
-            site->piece = NULL;
-    }
+    if (site->piece &&
+        (site->kind > SITE_UNNAMED ||
+         site->piece->range.start + site->table->row_starts[site->row] < site->range.start))
+        site->piece = NULL;
     return NULL;
 }
 
@@ -173,15 +170,31 @@ static __attribute__((noinline)) symres_error *find_slowly(struct inquiry *inqui
     if (stubs_fill(site->section))
         return stub_site_settle(module, address, site);
     TRY(find_piece(inquiry, address, site));
-    return has_function(site) ? settle_function(module, address, site)
+    if (site->piece)
+        site->row = table_row_at(site->table, site->piece, address);
+    return has_function(site) ? settle_function(module, site)
                               : settle_undescribed(inquiry, address, site);
+}
+
+symres_error *site_from_probe(struct inquiry *inquiry, const struct probe *probe, struct site *site)
+{
+    site->table = probe->table;
+    site->piece = probe->piece;
+    site->row = probe->row;
+    site->from_go = false;
+    return has_function(site) ? settle_function(inquiry->module, site)
+                              : find_slowly(inquiry, probe->address, site);
 }
 
 symres_error *site_find(struct inquiry *inquiry, uint64_t address, struct site *site)
 {
-    TRY(tables_unit_table(inquiry, address, false, &site->table));
-    site->piece = site->table ? table_piece_at(site->table, address) : NULL;
-    site->from_go = false;
-    return has_function(site) ? settle_function(inquiry->module, address, site)
-                              : find_slowly(inquiry, address, site);
+    struct probe probe = {.address = address};
+    TRY(tables_unit_table(inquiry, address, false, &probe.table));
+    probe.piece = probe.table ? table_piece_at(probe.table, address) : NULL;
+    if (probe.piece) {
+        table_prefetch_piece(probe.table, probe.piece, address);
+        prefetch(probe.table->bodies[probe.piece - probe.table->pieces]);
+        probe.row = table_row_at(probe.table, probe.piece, address);
+    }
+    return site_from_probe(inquiry, &probe, site);
 }

@@ -2,6 +2,7 @@
 #ifndef SYMRES_MODULE_SITE_H
 #define SYMRES_MODULE_SITE_H
 
+#include "index/probe.h"
 #include "module/extent.h"
 
 enum site_kind {
@@ -30,6 +31,10 @@ struct site {
 };
 
 MUST_CHECK symres_error *site_find(struct inquiry *inquiry, uint64_t address, struct site *site);
+
+/* The same, going on from a probe of the table that tables_unit_table gives without a survey. */
+MUST_CHECK symres_error *site_from_probe(struct inquiry *inquiry, const struct probe *probe,
+                                         struct site *site);
 
 /* True if only a survey of all units can say what is at an address that no listed unit owns. */
 bool site_needs_survey(const symres_module *module, uint64_t address);

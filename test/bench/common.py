@@ -1,6 +1,7 @@
 """What the benchmark's scripts share: the files, their address lists, and timing."""
 import os
 import random
+import re
 import select
 import subprocess
 import time
@@ -22,8 +23,11 @@ def path_of(name):
 
 def functions(path):
     """The (start, size) of each sized function."""
-    table = subprocess.run(["readelf", "-sW", path], capture_output=True, text=True, errors="replace").stdout
+    table = subprocess.run(["readelf", "-SsW", path], capture_output=True, text=True, errors="replace").stdout
     rows = (line.split() for line in table.splitlines())
+    if path.endswith(".ko"):  # each section starts at 0, and a plain address means .text
+        text = re.search(r"(\d+)\] \.text ", table).group(1)
+        rows = (row for row in rows if row[6:7] == [text])
     return sorted({(int(row[1], 16), int(row[2], 0)) for row in rows
                    if len(row) > 7 and row[3] == "FUNC" and row[2] != "0" and row[6] != "UND"})
 
