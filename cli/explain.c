@@ -80,12 +80,16 @@ static uint32_t codes_found(const struct list *list)
 static void report_totals(struct output *out, const struct request *request,
                           const struct list *list)
 {
+    enum { AHEAD = 8 };
     symres_profile *profile;
     const symres_summary *summary;
     check(symres_profile_create(request->summary ? 0 : SYMRES_DIAGNOSIS_ONLY, &profile));
-    for (size_t i = 0; i < list->spots.count; i++)
+    for (size_t i = 0; i < list->spots.count; i++) {
+        if (i + AHEAD < list->spots.count)
+            __builtin_prefetch(list->spots.at[i + AHEAD].answer->frames);
         check(
             symres_profile_add(profile, list->spots.at[i].answer, list->spots.at[i].sample.count));
+    }
     check(symres_profile_summary(profile, &summary));
     if (request->format == FORMAT_JSON) {
         report_summary_json(out, list, summary);

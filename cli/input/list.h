@@ -26,6 +26,16 @@ enum keeping {
     KEEP_STACKS,
 };
 
+/* A record on its way into the list. */
+struct arrival {
+    symres_sample sample;
+    uint64_t line;
+    uint32_t context;
+    bool is_frame, starts_stack, is_witness;
+};
+
+enum { MOST_ARRIVALS = 32 };
+
 struct list {
     enum keeping keeping;
     struct contexts contexts;
@@ -44,6 +54,10 @@ struct list {
     ARRAY(symres_answer *) batches;
     ARRAY(void *) made_answers;
 
+    /* Records wait here while their slots are fetched from memory. */
+    struct arrival arrivals[MOST_ARRIVALS];
+    size_t arrival_count;
+    bool in_stack;
     struct spot_slot *slots;
     unsigned slot_bits;
     ARRAY(uint32_t) stack;
@@ -57,7 +71,7 @@ void list_add(struct list *list, const struct record *record, uint64_t line);
 /* An address that is evidence about the binary, but no sample. */
 void list_add_witness(struct list *list, const struct record *record);
 void list_end_stack(struct list *list);
-/* Gives each spot its count. */
+/* Comes after the last record. */
 void list_finish(struct list *list);
 
 /* Works out where the modules lie, and gives each spot its answer. */

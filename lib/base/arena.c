@@ -52,6 +52,13 @@ void pages_release(void *pages, size_t size)
         munmap(pages, round_up(size, 1 << 16));
 }
 
+void pages_expect_dense(void *block, size_t size)
+{
+    size_t head = round_up((uintptr_t)block, HUGE_PAGE) - (uintptr_t)block;
+    if (size >= head + HUGE_PAGE)
+        madvise((char *)block + head, (size - head) & ~(size_t)(HUGE_PAGE - 1), MADV_HUGEPAGE);
+}
+
 void arena_deinit(struct arena *arena)
 {
     for (struct arena_chunk *chunk = arena->chunks, *next; chunk; chunk = next) {

@@ -29,4 +29,7 @@ char *arena_hex(struct arena *arena, const void *bytes, size_t size);
 void *pages_reserve(size_t size, _Bool dense);
 void pages_release(void *pages, size_t size);
 
+/* Asks for huge pages under a large block from malloc that is about to be filled. */
+void pages_expect_dense(void *block, size_t size);
+
 #endif

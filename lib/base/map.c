@@ -32,6 +32,7 @@ static bool grow(struct map *map)
     struct map_slot *slots = calloc((size_t)1 << bits, sizeof *slots);
     if (!slots)
         return false;
+    pages_expect_dense(slots, sizeof *slots << bits);
     map->slots = slots;
     map->bits = bits;
     for (size_t i = 0; old.slots && i < (size_t)1 << old.bits; i++)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 
 enum { FEW_RECORDS = 40, LARGEST_SMALL_RECORD = 64, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
@@ -61,6 +62,7 @@ bool records_sort(void *records, size_t count, size_t size)
     char *spare = malloc(count * size);
     if (!spare)
         return false;
+    pages_expect_dense(spare, count * size);
     char *from = records;
     while (varying) {
         unsigned shift = (unsigned)__builtin_ctzll(varying);

@@ -16,11 +16,19 @@ static void add(struct list *list, const symres_finding *finding)
         list->items[list->count++] = *finding;
 }
 
-symres_error *findings_built_for_gprof(symres_module *module, bool *profiled)
+static symres_error *look_for_gprof_hooks(void *context)
 {
     static const char *const hooks[] = {"__monstartup", "mcount", "_mcount", "__gnu_mcount_nc",
                                         NULL};
-    return symbols_mention(&module->symbols, hooks, profiled);
+    symres_module *module = context;
+    return symbols_mention(&module->symbols, hooks, &module->built_for_gprof);
+}
+
+symres_error *findings_built_for_gprof(symres_module *module, bool *profiled)
+{
+    TRY(once_run(&module->gprof_once, look_for_gprof_hooks, module));
+    *profiled = module->built_for_gprof;
+    return NULL;
 }
 
 static symres_error *explain_absence(void *context)

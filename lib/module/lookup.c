@@ -67,6 +67,7 @@ static symres_error *answer_through(struct batch *batch, const struct unit_map *
 {
     CLEANUP(free_pointer) struct keyed *keyed = malloc(batch->count * sizeof *keyed);
     TRY_ALLOC(keyed);
+    pages_expect_dense(keyed, batch->count * sizeof *keyed);
     size_t unowned = 0;
     bool survey = false;
     for (size_t i = 0; i < batch->count; i++) {

@@ -47,7 +47,9 @@ static symres_error *open_file(struct file *file, const symres_options *options,
         file_close(&file);
         return &error_no_memory;
     }
+    static _Atomic uint64_t opened;
     module->references = 1;
+    module->serial = ++opened;
     symres_error *error = object_open(file, &module->binary);
     if (!error)
         error = initialise(module, options, on_disk);

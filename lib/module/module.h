@@ -12,6 +12,7 @@
 
 struct symres_module {
     atomic_size_t references;
+    uint64_t serial; /* no other module of this process has had it */
     symres_module_info info;
     symres_options options;
     struct arena arena;
@@ -25,12 +26,12 @@ struct symres_module {
     struct pclntab go;
     struct saved_index saved;
 
-    struct once unwind_once, stubs_once, absence_once, locals_once;
+    struct once unwind_once, stubs_once, absence_once, locals_once, gprof_once;
     range_vector unwind;
     slot_vector slots;
     stub_vector stubs;
     symres_finding absence; /* why code that no debug info covers has none */
-    bool has_local_functions;
+    bool has_local_functions, built_for_gprof;
 
     struct {
         struct once once;

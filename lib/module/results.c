@@ -13,6 +13,8 @@ symres_error *results_create(size_t count, struct results **out, struct room *ro
     size_t size = sizeof(struct results) + count * sizeof(symres_answer);
     struct results *results = malloc(size + FIRST_ROOM);
     TRY_ALLOC(results);
+    if (count > 1)
+        pages_expect_dense(results, size);
     memset(results, 0, sizeof *results);
     *room = (struct room){&results->arena, (char *)results + size,
                           (char *)results + size + FIRST_ROOM, FIRST_ROOM};

@@ -10,6 +10,9 @@ enum {
     PLAIN_BLOCK_BITS = 14,
     INFLATED_BLOCK_BITS = 16,
     SMALLEST_STREAMED = 32 << 20,
+    /* Each read out of order inflates again from a checkpoint; after so many, keeping is cheaper.
+     */
+    MOST_BACKWARD_READS = 32,
     /* A compressed section may inflate to this size, or else to this many times its own. */
     ALWAYS_ALLOWED_SIZE = 64 << 20,
     LARGEST_RATIO = 100,
@@ -150,13 +153,16 @@ symres_error *section_read(struct section *section, uint64_t offset, uint64_t si
     size_t length = begin_read(section, offset, size, bytes);
     if (length == 0)
         return NULL;
-    if (is_sequential(section) || section->needs_relocation)
+    if (is_sequential(section) || section->needs_relocation ||
+        section->backward_reads > MOST_BACKWARD_READS)
         return section_view(section, offset, size, bytes);
     TRY(check_size(section));
     buffer->count = 0;
     TRY_ALLOC(VECTOR_RESERVE(buffer, length));
     if (section->compression) {
         HOLD(&section->lock);
+        section->backward_reads += offset < section->last_read;
+        section->last_read = offset;
         TRY(fetch(section, offset, length, buffer->items));
     } else {
         TRY(fetch(section, offset, length, buffer->items));

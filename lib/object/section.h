@@ -24,6 +24,8 @@ struct section {
 
     /* What has been loaded. `bytes` spans the section, but only present blocks are filled. */
     bool streamed;
+    atomic_uint backward_reads;
+    uint64_t last_read;
     struct lock lock;
     uint8_t *bytes;
     atomic_bool *_Atomic present;

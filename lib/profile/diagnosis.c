@@ -10,58 +10,108 @@ enum { NOTABLE_SHARE = 5, MOST_INLINE_REMARKS = 3 };
 
 typedef VECTOR(symres_remark) remark_vector;
 
+/* One cause in one module, over all its victims. */
+struct cause {
+    const struct tally *heaviest;
+    uint64_t samples, chief_samples;
+};
+
+typedef VECTOR(struct cause) cause_vector;
+
+static symres_error *gather_causes(const symres_profile *profile, cause_vector *causes)
+{
+    CLEANUP(tallies_deinit) struct tallies numbers = {0};
+    for (size_t i = 0; i < profile->victims.all.count; i++) {
+        const struct tally *victim = &profile->victims.all.items[i];
+        if (victim->samples == 0)
+            continue;
+        uint32_t number;
+        TRY(tallies_enter(&numbers,
+                          (struct tally_key){victim->key.module, .number = victim->key.number},
+                          &number));
+        if (number == causes->count)
+            TRY_ALLOC(VECTOR_PUSH(causes, (struct cause){victim, 0, 0}));
+        struct cause *cause = &causes->items[number];
+        cause->samples += victim->samples;
+        cause->chief_samples += victim->chief_samples;
+        if (victim->samples > cause->heaviest->samples ||
+            (victim->samples == cause->heaviest->samples &&
+             strcmp(victim->key.name, cause->heaviest->key.name) < 0))
+            cause->heaviest = victim;
+    }
+    return NULL;
+}
+
+static const char *keep_words(struct arena *arena,
+                              size_t (*write)(const symres_finding *, char *, size_t),
+                              const symres_finding *finding)
+{
+    size_t size = write(finding, NULL, 0) + 1;
+    char *words = arena_alloc(arena, size);
+    if (words)
+        write(finding, words, size);
+    return words;
+}
+
 static bool is_notable(const symres_profile *profile, uint64_t samples)
 {
     return (double)samples * 100 >= (double)profile->samples * NOTABLE_SHARE;
 }
 
 /* How much of a cause lies in its chief function. */
-static const char *portion(const struct tally *cause)
+static const char *portion(const struct cause *cause)
 {
-    double share = (double)cause->heaviest / (double)cause->samples;
-    return cause->heaviest == cause->samples ? "all in"
-           : share >= 0.9                    ? "nearly all in"
-           : share >= 0.5                    ? "mostly in"
-                                             : "above all in";
+    double share = (double)cause->heaviest->samples / (double)cause->samples;
+    return cause->heaviest->samples == cause->samples ? "all in"
+           : share >= 0.9                             ? "nearly all in"
+           : share >= 0.5                             ? "mostly in"
+                                                      : "above all in";
 }
 
-static const char *describe(struct arena *arena, const struct tally *cause)
+static const char *describe(struct arena *arena, const struct cause *cause, const char *message)
 {
-    const char *module = cause->key.module ? path_base(cause->key.module) : "no module";
-    symres_finding_code code = code_of_cause(cause->key.number);
-    if (code == SYMRES_PLT && cause->target)
+    const char *victim = cause->heaviest->key.name;
+    const char *module =
+        cause->heaviest->key.module ? path_base(cause->heaviest->key.module) : "no module";
+    const symres_finding *finding = cause->heaviest->finding;
+    const char *blamed = finding->blamed;
+    symres_finding_code code = finding->code;
+    if (code == SYMRES_PLT && finding->name)
         return arena_format(
             arena, "In linker stubs of %s, %s %s. This time is the cost of calling %s%s%s%s.",
-            module, portion(cause), cause->victim, cause->target, cause->blamed ? ", not of " : "",
-            cause->blamed ? cause->blamed : "",
-            cause->blamed ? ", which a nearest-symbol tool would show" : "");
+            module, portion(cause), victim, finding->name, blamed ? ", not of " : "",
+            blamed ? blamed : "", blamed ? ", which a nearest-symbol tool would show" : "");
     if (code == SYMRES_PAST_SYMBOL_END)
-        return arena_format(
-            arena, "In code of %s that has no symbol, %s %s.%s%s%s", module, portion(cause),
-            cause->victim, cause->blamed ? " A nearest-symbol tool would show " : "",
-            cause->blamed ? cause->blamed : "", cause->blamed ? ", which ends before it." : "");
+        return arena_format(arena, "In code of %s that has no symbol, %s %s.%s%s%s", module,
+                            portion(cause), victim,
+                            blamed ? " A nearest-symbol tool would show " : "",
+                            blamed ? blamed : "", blamed ? ", which ends before it." : "");
     if (code == SYMRES_UNMAPPED || code >= SYMRES_BINARY_MISMATCH)
-        return arena_format(arena, "Not named: %s.", cause->message);
+        return arena_format(arena, "Not named: %s.", message);
     if (code == SYMRES_PADDING || code == SYMRES_NOT_CODE || code == SYMRES_PLT)
-        return arena_format(arena, "In %s but in no function; for instance, %s.", module,
-                            cause->message);
+        return arena_format(arena, "In %s but in no function; for instance, %s.", module, message);
     bool hides_inlining =
-        cause->key.number == cause_number(SYMRES_NO_DEBUG_INFO, SYMRES_CAUSE_WHOLE_MODULE) ||
-        cause->key.number == cause_number(SYMRES_NO_DEBUG_INFO, SYMRES_CAUSE_PROFILED_BUILD);
+        code == SYMRES_NO_DEBUG_INFO && (finding->cause == SYMRES_CAUSE_WHOLE_MODULE ||
+                                         finding->cause == SYMRES_CAUSE_PROFILED_BUILD);
     return arena_format(
-        arena, "In %s, %s %s: %s.%s", module, portion(cause), cause->victim, cause->message,
+        arena, "In %s, %s %s: %s.%s", module, portion(cause), victim, message,
         hides_inlining
             ? " Without it there are no lines, and inlined functions are charged to their caller."
             : "");
 }
 
-static symres_error *remark_on(symres_profile *profile, const struct tally *cause, uint64_t samples,
+static symres_error *remark_on(symres_profile *profile, const struct cause *cause, uint64_t samples,
                                remark_vector *remarks)
 {
-    symres_finding_code code = code_of_cause(cause->key.number);
-    symres_remark remark = {symres_finding_name(code), describe(&profile->summary_arena, cause),
-                            cause->fix, samples, starts_with(cause->fix, "none needed")};
-    if ((code == SYMRES_PLT || code == SYMRES_PADDING) && !is_notable(profile, samples)) {
+    struct arena *arena = &profile->summary_arena;
+    const symres_finding *finding = cause->heaviest->finding;
+    const char *message = keep_words(arena, symres_finding_message, finding);
+    const char *fix = keep_words(arena, symres_finding_fix, finding);
+    TRY_ALLOC(message && fix);
+    symres_remark remark = {symres_finding_name(finding->code), describe(arena, cause, message),
+                            fix, samples, starts_with(fix, "none needed")};
+    if ((finding->code == SYMRES_PLT || finding->code == SYMRES_PADDING) &&
+        !is_notable(profile, samples)) {
         remark.fix = "none needed: at this share it is harmless";
         remark.harmless = true;
     }
@@ -69,15 +119,16 @@ static symres_error *remark_on(symres_profile *profile, const struct tally *caus
     return NULL;
 }
 
-static symres_error *list_findings(symres_profile *profile, remark_vector *remarks)
+static symres_error *list_findings(symres_profile *profile, const cause_vector *causes,
+                                   remark_vector *remarks)
 {
-    const struct tally *heaviest[SYMRES_FINDING_CODE_COUNT] = {0};
+    const struct cause *heaviest[SYMRES_FINDING_CODE_COUNT] = {0};
     uint64_t samples[SYMRES_FINDING_CODE_COUNT] = {0};
-    for (size_t i = 0; i < profile->causes.all.count; i++) {
-        const struct tally *cause = &profile->causes.all.items[i];
-        symres_finding_code code = code_of_cause(cause->key.number);
+    for (size_t i = 0; i < causes->count; i++) {
+        const struct cause *cause = &causes->items[i];
+        symres_finding_code code = cause->heaviest->finding->code;
         samples[code] += cause->samples;
-        if (cause->message && (!heaviest[code] || cause->samples > heaviest[code]->samples))
+        if (!heaviest[code] || cause->samples > heaviest[code]->samples)
             heaviest[code] = cause;
     }
     for (size_t code = 0; code < SYMRES_FINDING_CODE_COUNT; code++)
@@ -127,14 +178,12 @@ static symres_error *remark_on_clones(symres_profile *profile, remark_vector *re
     return NULL;
 }
 
-static symres_error *list_causes(symres_profile *profile, const symres_summary *summary,
-                                 remark_vector *remarks)
+static symres_error *list_causes(symres_profile *profile, const cause_vector *causes,
+                                 const symres_summary *summary, remark_vector *remarks)
 {
-    for (size_t i = 0; i < profile->causes.all.count; i++) {
-        const struct tally *cause = &profile->causes.all.items[i];
-        if (cause->chief_samples && cause->message)
-            TRY(remark_on(profile, cause, cause->chief_samples, remarks));
-    }
+    for (size_t i = 0; i < causes->count; i++)
+        if (causes->items[i].chief_samples)
+            TRY(remark_on(profile, &causes->items[i], causes->items[i].chief_samples, remarks));
     if (profile->resolved)
         TRY_ALLOC(VECTOR_PUSH(
             remarks, (symres_remark){"resolved", "Resolved in full; these answers can be believed.",
@@ -172,9 +221,11 @@ static symres_error *keep_ranked(symres_profile *profile, const remark_vector *r
 symres_error *diagnose(symres_profile *profile, symres_summary *summary)
 {
     CLEANUP(vector_free) remark_vector remarks = {0};
-    TRY(list_findings(profile, &remarks));
+    CLEANUP(vector_free) cause_vector causes = {0};
+    TRY(gather_causes(profile, &causes));
+    TRY(list_findings(profile, &causes, &remarks));
     TRY(keep_ranked(profile, &remarks, &summary->findings, &summary->finding_count));
     remarks.count = 0;
-    TRY(list_causes(profile, summary, &remarks));
+    TRY(list_causes(profile, &causes, summary, &remarks));
     return keep_ranked(profile, &remarks, &summary->diagnosis, &summary->diagnosis_count);
 }

@@ -5,6 +5,9 @@
 #include "module/extent.h"
 #include "module/findings.h"
 
+/* Groups only save time, so they are forgotten once there are this many. */
+enum { MOST_GROUPS = 1 << 20 };
+
 symres_error *symres_profile_create(unsigned flags, symres_profile **profile)
 {
     TRY_ALLOC(*profile = calloc(1, sizeof **profile));
@@ -17,11 +20,11 @@ void symres_profile_destroy(symres_profile *profile)
     if (!profile)
         return;
     struct tallies *all[] = {&profile->functions, &profile->inlines, &profile->lines,
-                             &profile->causes,    &profile->victims, &profile->clones};
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
-        vector_free(&all[i]->all);
-        map_deinit(&all[i]->numbers);
-    }
+                             &profile->victims, &profile->clones};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        tallies_deinit(all[i]);
+    vector_free(&profile->groups);
+    map_deinit(&profile->group_numbers);
     vector_free(&profile->interned);
     vector_free(&profile->scratch);
     map_deinit(&profile->interned_numbers);
@@ -46,83 +49,43 @@ static symres_error *intern(symres_profile *profile, const char *text, const cha
     return NULL;
 }
 
-/* Interns what one of the snprintf-like functions writes about `subject`. */
-#define INTERN_WRITTEN(profile, write, subject, interned)                                          \
-    do {                                                                                           \
-        TRY_ALLOC(VECTOR_RESERVE(&(profile)->scratch, write(subject, NULL, 0) + 1));               \
-        write(subject, (profile)->scratch.items, (profile)->scratch.capacity);                     \
-        TRY(intern(profile, (profile)->scratch.items, interned));                                  \
-    } while (0)
-
-/* Gives the tally, or NULL and the hash that is free for it. */
-static struct tally *probe(const struct tallies *tallies, struct tally_key key, uint64_t *hash)
+static symres_error *intern_label(symres_profile *profile, const symres_answer *answer,
+                                  const char **interned)
 {
-    *hash = hash_key(hash_key(hash_key((uintptr_t)key.module) ^ (uintptr_t)key.name) ^
-                     (uintptr_t)key.other) ^
-            key.number;
-    for (uint32_t number; map_find(&tallies->numbers, *hash, &number); *hash = hash_key(*hash + 1))
-        if (memcmp(&tallies->all.items[number].key, &key, sizeof key) == 0)
-            return &tallies->all.items[number];
-    return NULL;
+    if (answer->frame_count && answer->frames[0].function)
+        return intern(profile, answer->frames[0].function, interned);
+    for (size_t length;
+         (length = symres_answer_label(answer, profile->scratch.items,
+                                       profile->scratch.capacity)) >= profile->scratch.capacity;)
+        TRY_ALLOC(VECTOR_RESERVE(&profile->scratch, length + 1));
+    return intern(profile, profile->scratch.items, interned);
 }
 
-struct tally *tallies_find(const struct tallies *tallies, struct tally_key key)
+static symres_error *keep_finding(symres_profile *profile, const symres_finding *finding,
+                                  const symres_finding **kept)
 {
-    uint64_t hash;
-    return probe(tallies, key, &hash);
-}
-
-/* NULL when memory has run out. */
-static struct tally *count(struct tallies *tallies, struct tally_key key, uint64_t samples)
-{
-    uint64_t hash;
-    struct tally *tally = probe(tallies, key, &hash);
-    if (!tally) {
-        if (!VECTOR_RESERVE(&tallies->all, 1) ||
-            !map_put(&tallies->numbers, hash, (uint32_t)tallies->all.count))
-            return NULL;
-        tally = &tallies->all.items[tallies->all.count++];
-        *tally = (struct tally){.key = key};
-    }
-    tally->samples += samples;
-    return tally;
-}
-
-static symres_error *keep_words(symres_profile *profile, const symres_finding *finding,
-                                struct tally *cause)
-{
-    INTERN_WRITTEN(profile, symres_finding_message, finding, &cause->message);
-    INTERN_WRITTEN(profile, symres_finding_fix, finding, &cause->fix);
-    TRY(intern(profile, finding->blamed, &cause->blamed));
-    return intern(profile, finding->name, &cause->target);
-}
-
-static symres_error *count_finding(symres_profile *profile, const symres_finding *finding,
-                                   bool chief, struct tally_key function, uint64_t samples)
-{
-    struct tally_key key = {.module = function.module,
-                            .number = cause_number(finding->code, finding->cause)};
-    struct tally *cause = count(&profile->causes, key, samples);
-    key.name = function.name;
-    const struct tally *victim = count(&profile->victims, key, samples);
-    TRY_ALLOC(cause && victim);
-    cause->chief_samples += chief ? samples : 0;
-    /* The words are those of the function that has suffered most. */
-    if (victim->samples > cause->heaviest && (cause->victim != function.name || !cause->message)) {
-        TRY(keep_words(profile, finding, cause));
-        cause->victim = function.name;
-    }
-    cause->heaviest = MAXIMUM(cause->heaviest, victim->samples);
+    symres_finding copy = *finding;
+    const char **strings[] = {&copy.name,     &copy.blamed, &copy.section, &copy.path,
+                              &copy.expected, &copy.found,  &copy.detail};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        TRY(intern(profile, *strings[i], strings[i]));
+    size_t count = 0;
+    while (finding->others && finding->others[count])
+        count++;
+    const char **others = count ? arena_zeroed(&profile->strings, count + 1, sizeof *others) : NULL;
+    TRY_ALLOC(others || !count);
+    for (size_t i = 0; i < count; i++)
+        TRY(intern(profile, finding->others[i], &others[i]));
+    copy.others = others;
+    TRY_ALLOC(*kept = arena_copy(&profile->strings, &copy, sizeof copy));
     return NULL;
 }
 
 /* gprof drops a symbol with a dot in its name, and charges the one before it. */
 static symres_error *find_gprof_scapegoat(symres_module *module, uint64_t start, const char **name)
 {
-    bool profiled;
-    TRY(findings_built_for_gprof(module, &profiled));
     for (const struct section *section;
-         profiled && (section = object_section_at(module->binary, start)) != NULL;) {
+         (section = object_section_at(module->binary, start)) != NULL;) {
         struct extent extent;
         TRY(extent_find(module, section, start - 1, &extent));
         if (!extent.symbol || extent.symbol->range.start >= start)
@@ -134,40 +97,135 @@ static symres_error *find_gprof_scapegoat(symres_module *module, uint64_t start,
     return NULL;
 }
 
-static symres_error *count_clone(symres_profile *profile, const symres_answer *answer,
-                                 const char *module, uint64_t samples)
+static symres_error *route_clone(symres_profile *profile, const symres_answer *answer,
+                                 const char *module, uint32_t *number)
 {
     const char *symbol = answer->frames[answer->frame_count - 1].linkage_name;
-    if (!answer->module || !symbol || !strchr(symbol, '.') ||
-        symbol[name_stem_length(symbol)] != '.')
-        return NULL;
-    TRY(intern(profile, symbol, &symbol));
-    struct tally *clone =
-        count(&profile->clones, (struct tally_key){.module = module, .name = symbol}, samples);
-    TRY_ALLOC(clone);
-    if (clone->samples > samples)
+    bool profiled = false;
+    if (answer->module && symbol && strchr(symbol, '.') && symbol[name_stem_length(symbol)] == '.')
+        TRY(findings_built_for_gprof(answer->module, &profiled));
+    if (!profiled)
         return NULL;
     const char *scapegoat = NULL;
+    TRY(intern(profile, symbol, &symbol));
+    TRY(tallies_enter(&profile->clones, (struct tally_key){.module = module, .name = symbol},
+                      number));
     TRY(find_gprof_scapegoat(answer->module, answer->start, &scapegoat));
-    return intern(profile, scapegoat, &clone->blamed);
+    return intern(profile, scapegoat, &profile->clones.all.items[*number].blamed);
 }
 
-static symres_error *count_frames(symres_profile *profile, const symres_answer *answer,
-                                  struct tally_key function, uint64_t samples)
+static symres_error *find_route(symres_profile *profile, const symres_answer *answer,
+                                struct group *group)
 {
-    const symres_frame *frame = &answer->frames[0];
-    if (frame->line && !(profile->flags & SYMRES_DIAGNOSIS_ONLY)) {
-        struct tally_key line = {.other = function.name, .number = frame->line};
-        TRY(intern(profile, frame->file, &line.name));
-        TRY_ALLOC(count(&profile->lines, line, samples));
+    struct route *route = &group->route;
+    struct tally_key function = {.number = group->key.function_line};
+    *route = (struct route){
+        NO_TALLY, NO_TALLY, NO_TALLY, MINIMUM(answer->finding_count, MOST_VICTIMS), {0}};
+    TRY(intern(profile, answer->module_name, &function.module));
+    TRY(intern_label(profile, answer, &function.name));
+    TRY(tallies_enter(&profile->functions, function, &route->function));
+    group->interned_function = function.name;
+    for (uint32_t i = 0; i < route->victim_count; i++) {
+        const symres_finding *finding = &answer->findings[i];
+        struct tally_key key = {function.module, function.name, NULL,
+                                cause_number(finding->code, finding->cause)};
+        TRY(tallies_enter(&profile->victims, key, &route->victims[i]));
+        struct tally *victim = &profile->victims.all.items[route->victims[i]];
+        if (!victim->finding)
+            TRY(keep_finding(profile, finding, &victim->finding));
     }
-    if (frame->inlined) {
+    if (answer->frame_count == 0)
+        return NULL;
+    if (answer->frames[0].inlined) {
         const symres_frame *outer = &answer->frames[answer->frame_count - 1];
         TRY(intern(profile, outer->function ? outer->function : outer->linkage_name,
                    &function.other));
-        TRY_ALLOC(count(&profile->inlines, function, samples));
+        TRY(tallies_enter(&profile->inlines, function, &route->inlined));
     }
-    return count_clone(profile, answer, function.module, samples);
+    return route_clone(profile, answer, function.module, &route->clone);
+}
+
+static void book(symres_profile *profile, struct group *group)
+{
+    const struct route *route = &group->route;
+    uint64_t samples = group->unbooked;
+    group->unbooked = 0;
+    profile->functions.all.items[route->function].samples += samples;
+    if (route->inlined != NO_TALLY)
+        profile->inlines.all.items[route->inlined].samples += samples;
+    if (route->clone != NO_TALLY)
+        profile->clones.all.items[route->clone].samples += samples;
+    for (uint32_t i = 0; i < route->victim_count; i++)
+        profile->victims.all.items[route->victims[i]].samples += samples;
+    if (route->victim_count)
+        profile->victims.all.items[route->victims[0]].chief_samples += samples;
+    else
+        profile->resolved += samples;
+}
+
+void profile_book(symres_profile *profile)
+{
+    for (size_t i = 0; i < profile->groups.count; i++)
+        book(profile, &profile->groups.items[i]);
+}
+
+static struct group_key key_of(const symres_answer *answer)
+{
+    struct group_key key = {answer->module ? answer->module->serial : 0, answer->start,
+                            .findings = 0};
+    for (uint32_t i = 0; i < answer->finding_count; i++)
+        key.findings = hash_key(
+            key.findings + cause_number(answer->findings[i].code, answer->findings[i].cause) + 1);
+    if (answer->frame_count) {
+        const symres_frame *frame = &answer->frames[0];
+        key.function = frame->function ? frame->function : frame->linkage_name;
+        key.function_line = frame->function_line;
+        key.findings += frame->inlined;
+    }
+    return key;
+}
+
+/* An answer without a module gets `spare`, because its strings go when it is freed. */
+static symres_error *find_group(symres_profile *profile, const symres_answer *answer,
+                                struct group *spare, struct group **group)
+{
+    struct group_key key = key_of(answer);
+    uint64_t hash = hash_key(hash_key(key.start + key.module_serial) ^ (uintptr_t)key.function) +
+                    key.findings + key.function_line;
+    uint32_t number;
+    if (map_find(&profile->group_numbers, hash, &number) &&
+        memcmp(&(*group = &profile->groups.items[number])->key, &key, sizeof key) == 0)
+        return NULL;
+    *(*group = spare) = (struct group){.key = key};
+    TRY(find_route(profile, answer, spare));
+    if (!answer->module)
+        return NULL;
+    if (profile->groups.count == MOST_GROUPS) {
+        profile_book(profile);
+        profile->groups.count = 0;
+        map_clear(&profile->group_numbers);
+    }
+    TRY_ALLOC(VECTOR_PUSH(&profile->groups, *spare) &&
+              map_put(&profile->group_numbers, hash, (uint32_t)profile->groups.count - 1));
+    *group = &VECTOR_LAST(&profile->groups);
+    return NULL;
+}
+
+static symres_error *count_line(symres_profile *profile, struct group *group,
+                                const symres_frame *frame, uint64_t samples)
+{
+    if (group->file != frame->file) {
+        group->file = NULL;
+        TRY(intern(profile, frame->file, &group->interned_file));
+        group->file = frame->file;
+    }
+    uint32_t number;
+    TRY(tallies_enter(
+        &profile->lines,
+        (struct tally_key){NULL, group->interned_file, group->interned_function, frame->line},
+        &number));
+    profile->lines.all.items[number].samples += samples;
+    return NULL;
 }
 
 symres_error *symres_profile_add(symres_profile *profile, const symres_answer *answer,
@@ -178,19 +236,14 @@ symres_error *symres_profile_add(symres_profile *profile, const symres_answer *a
     if (profile->samples + samples < samples)
         return error_new(SYMRES_ERROR_UNSUPPORTED,
                          "the samples add up to more than 64 bits can hold");
-    struct tally_key function = {.number =
-                                     answer->frame_count ? answer->frames[0].function_line : 0};
-    TRY(intern(profile, answer->module_name, &function.module));
-    if (answer->frame_count && answer->frames[0].function)
-        TRY(intern(profile, answer->frames[0].function, &function.name));
-    else
-        INTERN_WRITTEN(profile, symres_answer_label, answer, &function.name);
-    TRY_ALLOC(count(&profile->functions, function, samples));
+    struct group spare;
+    struct group *group;
+    TRY(find_group(profile, answer, &spare, &group));
+    if (answer->frame_count && answer->frames[0].line && !(profile->flags & SYMRES_DIAGNOSIS_ONLY))
+        TRY(count_line(profile, group, &answer->frames[0], samples));
     profile->samples += samples;
-    profile->resolved += answer->finding_count == 0 ? samples : 0;
-    if (answer->frame_count)
-        TRY(count_frames(profile, answer, function, samples));
-    for (uint32_t i = 0; i < answer->finding_count; i++)
-        TRY(count_finding(profile, &answer->findings[i], i == 0, function, samples));
+    group->unbooked += samples;
+    if (group == &spare)
+        book(profile, group);
     return NULL;
 }

@@ -16,15 +16,37 @@ struct tally_key {
 struct tally {
     struct tally_key key;
     uint64_t samples;
-    /* For a cause: the function that has it most, and what the finding said there. */
-    uint64_t heaviest;
-    const char *victim, *message, *fix, *blamed, *target;
-    uint64_t chief_samples; /* those whose first finding it is */
+    uint64_t chief_samples;        /* of a victim: those whose first finding it is */
+    const symres_finding *finding; /* of a victim: what the first of them said */
+    const char *blamed;            /* of a clone: what gprof would show, or NULL */
 };
 
 struct tallies {
     VECTOR(struct tally) all;
     struct map numbers;
+};
+
+enum { MOST_VICTIMS = 8 };
+
+/* The tallies that an answer counts towards, by number; NO_TALLY where one does not apply. */
+struct route {
+    uint32_t function, inlined, clone;
+    uint32_t victim_count, victims[MOST_VICTIMS];
+};
+
+#define NO_TALLY UINT32_MAX
+
+/* Answers of one open module that have the same route. Their strings are told by address. */
+struct group {
+    struct group_key {
+        uint64_t module_serial, start, findings;
+        const char *function;
+        uint64_t function_line;
+    } key;
+    uint64_t unbooked; /* samples that the tallies do not have yet */
+    const char *file, *interned_file;
+    const char *interned_function;
+    struct route route;
 };
 
 struct symres_profile {
@@ -34,13 +56,14 @@ struct symres_profile {
     VECTOR(const char *) interned;
     struct map interned_numbers;
     VECTOR(char) scratch;
+    VECTOR(struct group) groups;
+    struct map group_numbers;
 
     struct tallies functions; /* module, function, number = its line */
     struct tallies inlines;   /* the same, and other = the function that it lies in */
     struct tallies lines;     /* name = file, other = function, number = line */
-    struct tallies causes;    /* module, number = cause_number */
-    struct tallies victims;   /* the same, and name = the function that has the finding */
-    struct tallies clones;    /* module, name = symbol; `blamed` is what gprof would show */
+    struct tallies victims;   /* module, name = a function with a finding, number = cause_number */
+    struct tallies clones;    /* module, name = symbol */
 
     struct arena summary_arena;
 };
@@ -50,13 +73,13 @@ static inline uint64_t cause_number(symres_finding_code code, symres_cause cause
     return (uint64_t)code << 8 | cause;
 }
 
-static inline symres_finding_code code_of_cause(uint64_t number)
-{
-    return (symres_finding_code)(number >> 8);
-}
+/* Gives the number of a key's tally, which is added if it is new. */
+MUST_CHECK symres_error *tallies_enter(struct tallies *tallies, struct tally_key key,
+                                       uint32_t *number);
+void tallies_deinit(struct tallies *tallies);
 
-/* NULL if there is none. */
-struct tally *tallies_find(const struct tallies *tallies, struct tally_key key);
+/* Passes the groups' samples on to the tallies. */
+void profile_book(symres_profile *profile);
 
 /* Fills in the summary's findings and diagnosis, in the summary's arena. It has its functions. */
 MUST_CHECK symres_error *diagnose(symres_profile *profile, symres_summary *summary);

@@ -46,7 +46,8 @@ static symres_error *rank_functions(symres_profile *profile, symres_summary *sum
         const struct tally *place = &profile->inlines.all.items[i];
         struct tally_key key = place->key;
         key.other = NULL;
-        size_t number = (size_t)(tallies_find(&profile->functions, key) - all);
+        uint32_t number;
+        TRY(tallies_enter(&profile->functions, key, &number));
         totals[number].inlined_samples += place->samples;
         if (place->samples > most_inlined[number] ||
             (place->samples == most_inlined[number] &&
@@ -79,6 +80,7 @@ symres_error *symres_profile_summary(symres_profile *profile, const symres_summa
     arena_deinit(&profile->summary_arena);
     symres_summary *summary = arena_zeroed(&profile->summary_arena, 1, sizeof *summary);
     TRY_ALLOC(summary);
+    profile_book(profile);
     summary->samples = profile->samples;
     TRY(rank_functions(profile, summary));
     TRY(rank_lines(profile, summary));

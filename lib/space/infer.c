@@ -34,7 +34,7 @@ struct inferring {
     uint64_t alignment;
     size_t searches;
     bool condemned;
-    VECTOR(symres_sample) samples; /* sorted */
+    VECTOR(symres_sample) samples; /* sorted; empty until an order is needed */
     VECTOR(struct candidate) survivors;
     symres_inference result;
 };
@@ -312,13 +312,25 @@ static bool offsets_are_addresses(const struct object *binary)
     return true;
 }
 
-static symres_error *infer(struct inferring *inferring)
+static symres_error *sort_samples(struct inferring *inferring, struct cluster *whole)
+{
+    if (inferring->samples.count == 0)
+        TRY_ALLOC(VECTOR_APPEND(&inferring->samples, whole->samples, whole->count) &&
+                  RECORDS_SORT(inferring->samples.items, whole->count));
+    whole->samples = inferring->samples.items;
+    return NULL;
+}
+
+static symres_error *infer(struct inferring *inferring, struct cluster whole)
 {
     const struct object *binary = inferring->module->binary;
-    struct cluster whole = {inferring->samples.items, inferring->samples.count, false};
     bool kernel = inferring->alignment == KERNEL_ALIGNMENT;
     bool movable = kernel || binary->position_independent;
-    size_t within = inside(inferring, whole, 0).count;
+    size_t within = 0;
+    for (size_t i = 0; i < whole.count; i++)
+        within += range_holds(binary->extent, whole.samples[i].address);
+    if (within < whole.count)
+        TRY(sort_samples(inferring, &whole));
     bool at_runtime = inferring->flags & SYMRES_AT_RUNTIME;
     bool may_be_offsets =
         !at_runtime && whole.count >= FEWEST_FOR_OFFSETS && !offsets_are_addresses(binary);
@@ -335,11 +347,13 @@ static symres_error *infer(struct inferring *inferring)
         return symres_space_map(inferring->space, &(symres_mapping){0, binary->file->stamp.size,
                                                                     .path = inferring->path});
     }
-    bool elsewhere = whole.count && whole.samples[whole.count - 1].address >> 30 &&
+    bool elsewhere = within < whole.count && whole.samples[whole.count - 1].address >> 30 &&
                      within <= whole.count / MOST_STRAYS;
     if (movable && (kernel ? !makes_sense && (at_runtime || whole.count >= FEWEST_FOR_OFFSETS)
-                           : at_runtime || elsewhere))
+                           : at_runtime || elsewhere)) {
+        TRY(sort_samples(inferring, &whole));
         TRY(infer_bases(inferring));
+    }
     if (kernel && inferring->result.placement == SYMRES_PLACED_NOWHERE && within > 0)
         inferring->result = (symres_inference){0};
     symres_placement placement = inferring->result.placement;
@@ -386,9 +400,7 @@ symres_error *symres_space_infer(symres_space *space, const char *path,
             inferring.code.end = binary->placed[i].range.end;
         }
     inferring.alignment = inferring.code.start >> 63 ? KERNEL_ALIGNMENT : PAGE;
-    TRY_ALLOC(VECTOR_APPEND(&inferring.samples, samples, count) &&
-              RECORDS_SORT(inferring.samples.items, count));
-    TRY(infer(&inferring));
+    TRY(infer(&inferring, (struct cluster){samples, count, false}));
     *inference = inferring.result;
     return NULL;
 }

@@ -176,6 +176,8 @@ symres_error *symres_space_lookup(symres_space *space, const uint64_t *addresses
 {
     CLEANUP(routing_deinit) struct routing routing = {.space = space, .flags = flags};
     TRY(results_create(count, &routing.results, &routing.room));
+    TRY_ALLOC(VECTOR_RESERVE(&routing.routed, count));
+    pages_expect_dense(routing.routed.items, count * sizeof(struct routed));
     symres_error *error = route_all(&routing, addresses, count);
     if (!error)
         error = answer_routed(&routing);

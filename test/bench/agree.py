@@ -42,17 +42,19 @@ def compare(name, verbose):
     for address, ours, theirs in zip(listing.read_text().split(), chains([SYMRES, "llvm-symbolizer", *flags], listing),
                                      chains(["llvm-symbolizer-19", *flags], listing), strict=True):
         kinds[difference(ours, theirs)].append((address, ours, theirs))
-    agreed = len(kinds.pop(None, []))
+    agreed = kinds.pop(None, [])
+    with_line = sum(ours[0][1] is not None for _, ours, _ in agreed)
     for kind, cases in kinds.items() if verbose else []:
         for address, ours, theirs in cases[:3]:
             print(f"{name} {address}: {kind}\n  symres {ours}\n  LLVM   {theirs}")
-    return [name, f"{100 * agreed / COUNT:.3f}%", "; ".join(f"{kind}: {len(cases)}" for kind, cases in kinds.items())]
+    return [name, f"{100 * len(agreed) / COUNT:.3f}%", f"{with_line:,}",
+            "; ".join(f"{kind}: {len(cases)}" for kind, cases in kinds.items())]
 
 
 def main():
     names = [word for word in sys.argv[1:] if word != "-v"]
     names = names or MAIN_FILES + sorted(set(os.listdir(WORK / "files")) - set(MAIN_FILES))
-    print_table("Agreement with llvm-symbolizer-19", ["file", "agree", "differences"],
+    print_table("Agreement with llvm-symbolizer-19", ["file", "agree", "of those, with a line", "differences"],
                 [compare(name, "-v" in sys.argv) for name in names])
 
 
