@@ -10,10 +10,9 @@ unsigned protocol_flags(const struct protocol *protocol)
 
 size_t protocol_batch_size(const symres_module *module)
 {
-    enum { SMALLEST = 1 << 14, LARGEST = 1 << 18, BYTES_PER_ADDRESS = 192 };
+    enum { SMALL_MODULE = 8 << 20, SMALL_BATCH = 1 << 14, LARGE_BATCH = 1 << 17 };
     const symres_module_info *info = symres_get_info(module);
-    uint64_t size = (info->end - info->start) / BYTES_PER_ADDRESS;
-    return size < SMALLEST ? SMALLEST : size > LARGEST ? LARGEST : (size_t)size;
+    return info->end - info->start < SMALL_MODULE ? SMALL_BATCH : LARGE_BATCH;
 }
 
 const char *protocol_name(const struct protocol *protocol, const symres_frame *frame)

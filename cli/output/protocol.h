@@ -13,8 +13,8 @@ struct protocol {
 /* The flags that make a look-up give what the protocol shows, and no more. */
 unsigned protocol_flags(const struct protocol *protocol);
 
-/* How many addresses to look up at once: enough to use each unit many times, and few enough that
- * the answers stay in the processor's cache. */
+/* How many addresses to look up at once: enough to touch nearly every unit in one pass, and few
+ * enough that the answers take less memory than the module. */
 size_t protocol_batch_size(const symres_module *module);
 
 const char *protocol_name(const struct protocol *protocol, const symres_frame *frame);
