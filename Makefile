@@ -20,10 +20,10 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 # BFD's soname changes with every release, so a private copy goes into the library. The BFD that
 # relocates other machines' object files is only shared.
 ifeq ($(BFD),multiarch)
-PRIVATE_LIBS := -l:libiberty.a
+PRIVATE_LIBS := $(BUILD)/obj/libiberty.a
 SHARED_LIBS := -lbfd-multiarch
 else
-PRIVATE_LIBS := -l:libbfd.a -l:libiberty.a
+PRIVATE_LIBS := $(BUILD)/obj/libbfd.a $(BUILD)/obj/libiberty.a
 SHARED_LIBS := -lsframe
 endif
 SHARED_LIBS += -lisal -lz -lzstd -llzma -lmd -ldl
@@ -41,18 +41,24 @@ $(BUILD)/obj/cli/%.o: cli/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -Icli -MMD -MP -c $< -o $@
 
-$(BUILD)/symres: $(CLI_OBJECTS) $(LIB_OBJECTS)
-	$(LINK) $^ $(PRIVATE_LIBS) $(SHARED_LIBS) -o $@
+# The copies allocate through lib/base/reserve.c.
+system_archive = $(firstword $(wildcard $(patsubst -L%,%/$1,$(filter -L%,$(LDFLAGS)))) $(shell $(CC) -print-file-name=$1))
+$(PRIVATE_LIBS): | $(LIB_OBJECTS)
+	$(OBJCOPY) $(foreach name,malloc calloc realloc free,--redefine-sym $(name)=reserve_$(name)) \
+	    $(call system_archive,$(@F)) $@
+
+$(BUILD)/symres: $(CLI_OBJECTS) $(LIB_OBJECTS) $(PRIVATE_LIBS)
+	$(LINK) $^ $(SHARED_LIBS) -o $@
 
 # One object in which only symres_* is global, so that a host may link a BFD of its own.
-$(BUILD)/libsymres.a: $(LIB_OBJECTS)
-	$(CC) -r -nostdlib $(filter -L%,$(LDFLAGS)) $^ $(PRIVATE_LIBS) -o $(BUILD)/obj/symres.o
+$(BUILD)/libsymres.a: $(LIB_OBJECTS) $(PRIVATE_LIBS)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/symres.o
 	$(OBJCOPY) --wildcard --keep-global-symbol='symres_*' $(BUILD)/obj/symres.o
 	rm -f $@
 	$(AR) rcs $@ $(BUILD)/obj/symres.o
 
-$(BUILD)/libsymres.so: $(LIB_OBJECTS) lib/symres.map
-	$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script,lib/symres.map \
+$(BUILD)/libsymres.so: $(LIB_OBJECTS) $(PRIVATE_LIBS) lib/symres.map
+	$(LINK) -shared -Wl,-z,nodelete -Wl,-soname,$(SONAME) -Wl,--version-script,lib/symres.map \
 	    $(LIB_OBJECTS) $(PRIVATE_LIBS) $(SHARED_LIBS) -o $@
 	ln -sf libsymres.so $(BUILD)/$(SONAME)
 

@@ -7,9 +7,9 @@
 
 /* A zeroed arena is empty and ready. */
 struct arena {
+    atomic_size_t footprint; /* the total size of the chunks */
+    struct arena_chunk *_Atomic chunks;
     struct arena_chunk *_Atomic current; /* small requests are cut from this one */
-    struct arena_chunk *_Atomic chunks;  /* all of them */
-    atomic_size_t footprint;             /* their total size */
 };
 
 void arena_deinit(struct arena *arena);

@@ -15,8 +15,11 @@ static void after_fork_in_parent(void)
     pthread_rwlock_unlock(&fork_gate);
 }
 
+/* glibc knows a writer by its thread id, which the child does not share, so unlocking is not
+ * enough. */
 static void after_fork_in_child(void)
 {
+    pthread_rwlock_unlock(&fork_gate);
     pthread_rwlock_init(&fork_gate, NULL);
 }
 

@@ -1,9 +1,12 @@
 #include "code/disassembler.h"
 
 #include <capstone/capstone.h>
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/plugin.h"
+#include "base/reserve.h"
 #include "base/text.h"
 
 #define QUOTED(text) #text
@@ -91,14 +94,23 @@ static symres_error *warm_up(void)
 static symres_error *load(void *unused)
 {
     (void)unused;
-    void *library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY | RTLD_LOCAL);
+    errno = 0;
+    void *hosts = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY | RTLD_NOLOAD);
+    void *library = hosts ? hosts : dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY | RTLD_LOCAL);
     if (!library || !LOAD_FUNCTION(library, capstone.open, cs_open) ||
         !LOAD_FUNCTION(library, capstone.close, cs_close) ||
         !LOAD_FUNCTION(library, capstone.option, cs_option) ||
         !LOAD_FUNCTION(library, capstone.allocate, cs_malloc) ||
         !LOAD_FUNCTION(library, capstone.release, cs_free) ||
         !LOAD_FUNCTION(library, capstone.decode, cs_disasm_iter))
-        return error_new(SYMRES_ERROR_SYSTEM, "cannot load capstone: %s", dlerror());
+        return errno == ENOMEM
+                   ? &error_no_memory
+                   : error_new(SYMRES_ERROR_SYSTEM, "cannot load capstone: %s", dlerror());
+    /* The allocator is global, so it is left alone if the host uses capstone too. */
+    cs_opt_mem allocator = {reserve_malloc, reserve_calloc, reserve_realloc, reserve_free,
+                            vsnprintf};
+    if (!hosts)
+        capstone.option(0, CS_OPT_MEM, (size_t)&allocator);
     return error_if_transient(warm_up());
 }
 

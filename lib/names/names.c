@@ -4,6 +4,7 @@
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 
+#include "base/reserve.h"
 #include "base/text.h"
 #include "names/demangle.h"
 
@@ -85,7 +86,7 @@ static symres_error *adopt(char *demangled, struct arena *arena, const char **re
     bool usable = demangled && demangled[0] != '<' && strlen(demangled) <= LONGEST_DEMANGLED;
     if (usable)
         *readable = arena_strdup(arena, demangled);
-    free(demangled);
+    reserve_free(demangled);
     TRY_ALLOC(*readable);
     return NULL;
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/reserve.h"
 #include "object/pe.h"
 
 enum { CACHE_SIZE = 4096, DEEPEST_INLINING = 1024 };
@@ -53,6 +54,7 @@ static struct visit enter(void)
     }
     bfd_set_error(bfd_error_no_error);
     errno = 0;
+    reserve_was_drawn();
     return visit;
 }
 
@@ -100,7 +102,9 @@ static file_ptr read_stream(bfd *unused, void *stream, void *to, file_ptr size, 
         return 0;
     size_t length = (size_t)MINIMUM((uint64_t)size, total - (uint64_t)offset);
     if (!session->read_error)
-        session->read_error = read_cached(session, (uint64_t)offset, length, to);
+        session->read_error = reserve_was_drawn()
+                                  ? &error_no_memory
+                                  : read_cached(session, (uint64_t)offset, length, to);
     return session->read_error ? -1 : (file_ptr)length;
 }
 
@@ -118,7 +122,7 @@ static symres_error *transient_failure(struct bfd_session *session)
 {
     symres_error *error = session->read_error;
     session->read_error = NULL;
-    return error ? error : errno == ENOMEM ? &error_no_memory : NULL;
+    return error ? error : reserve_was_drawn() || errno == ENOMEM ? &error_no_memory : NULL;
 }
 
 static symres_error *failure(struct bfd_session *session)
@@ -153,7 +157,7 @@ static symres_error *begin_session(struct bfd_session *session, const struct obj
     bool settled = bfd_get_error() == bfd_error_file_ambiguously_recognized && matches &&
                    bfd_find_target(matches[0], session->bfd) &&
                    bfd_check_format(session->bfd, bfd_object);
-    free(matches);
+    reserve_free(matches);
     return settled ? NULL : failure(session);
 }
 

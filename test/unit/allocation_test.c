@@ -155,7 +155,7 @@ static void look_ups_survive(void **state)
         {"rust_v0", "lib.so"},      {"aranges", "absent"},
         {"spin_wait", "x86"},       {"go_inlines", "internal.stripped"},
         {"aliases", "gcc-lld"},     {"kernel", "packed.ko"},
-        {"windows", "gcc.dll"}};
+        {"windows", "gcc.dll"},     {"language_names", "bare"}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         fail_each(answer, rows[i][0], rows[i][1]);
 }

@@ -7,6 +7,12 @@
 
 #include "support.h"
 
+/* BFD 2.40's own line look-up never frees its copy of .debug_rnglists. */
+const char *__lsan_default_suppressions(void) // NOLINT(bugprone-reserved-identifier): LSan's name
+{
+    return "leak:bfd_malloc";
+}
+
 static symres_answer *look_up(symres_module *module, uint64_t address, unsigned flags)
 {
     symres_answer *answer;
