@@ -26,11 +26,8 @@ static bool read_sanitizer_module(const char *text, struct record *record, uint6
 
 /* "#1  0x00005555555552ad in f () from LIBRARY" is gdb's, which fills the address with zeroes.
  * "#1 0x5588a566219b in f (MODULE+0x119b)" is a sanitizer's. */
-static bool read_numbered(struct reader *reader, const char *at)
+static bool read_frame(struct reader *reader, uint64_t number, const char *at)
 {
-    uint64_t number;
-    if (!take_decimal(&at, &number))
-        return false;
     if (number == 0)
         reader_end_stack(reader);
     struct record record = {SHAPE_SANITIZER, BASIS_RUNTIME, .count = 1, .role = SYMRES_ROLE_CALL,
@@ -143,7 +140,11 @@ static bool read_oops(struct reader *reader, struct word line)
 bool backtrace_read_line(struct reader *reader, struct word line)
 {
     const char *at = skip_blanks(line.at);
+    uint64_t number = 0;
     if (take(&at, "#"))
-        return read_numbered(reader, at);
+        return take_decimal(&at, &number) && read_frame(reader, number, at);
+    /* Where gdb has stopped, it prints the frame without its number. */
+    if (has_hex_prefix(at) && strstr(at, " in ") == at + strlen("0x") + 16)
+        return read_frame(reader, 0, at);
     return read_valgrind(reader, line) || read_glibc(reader, line) || read_oops(reader, line);
 }

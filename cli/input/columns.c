@@ -33,15 +33,16 @@ static struct field take_field(const char **at)
         text.size--;
     uint64_t number;
     struct word symbol;
+    if (text.at[0] != '0' && strspn(text.at, "0123456789") >= text.size)
+        return (struct field){FIELD_DECIMAL, text};
     if (!word_hex(text, &number))
         return (struct field){word_symbol_offset(text, &symbol, &number) && text.at[0] != '<' &&
                                       (text.at[0] < '0' || text.at[0] > '9')
                                   ? FIELD_SYMBOL
                                   : FIELD_WORD,
                               text};
-    bool decimal = word_decimal(text, &number) && (text.at[0] != '0' || text.size == 1);
     return (struct field){has_hex_prefix(text.at) ? FIELD_PREFIXED
-                          : decimal               ? FIELD_DECIMAL
+                          : word_is(text, "0")    ? FIELD_DECIMAL
                                                   : FIELD_HEX,
                           text};
 }
@@ -126,8 +127,10 @@ static void add_field(struct reader *reader, struct field field, const struct fi
              reader->lines->name, reader->lines->number);
     if (field.kind == FIELD_SYMBOL)
         record.basis = BASIS_SYMBOL;
-    if (!word_hex(field.text, &record.address))
-        word_symbol_offset(field.text, &record.symbol, &record.symbol_offset);
+    if (!word_hex(field.text, &record.address) &&
+        !word_symbol_offset(field.text, &record.symbol, &record.symbol_offset))
+        fail("%s: line %" PRIu64 ": %.*s is not a hex address of 64 bits", reader->lines->name,
+             reader->lines->number, (int)field.text.size, field.text.at);
     reader_add(reader, &record);
 }
 

@@ -129,7 +129,9 @@ static struct context_key choose_key(struct contexts *contexts, const struct rec
 {
     const struct list_settings *settings = contexts->settings;
     bool runtime = record->basis == BASIS_UNKNOWN || record->basis == BASIS_RUNTIME;
-    bool binary_is_kernel = settings->binary && symres_get_info(settings->binary)->end >> 63;
+    /* Without kallsyms, a kernel given as the binary is placed like any other. */
+    bool binary_is_kernel =
+        settings->binary && symres_get_info(settings->binary)->end >> 63 && !settings->kallsyms;
     bool unnamed = record->module.size == 0 || word_is(record->module, "[unknown]");
     if (runtime && (settings->maps || settings->pid || (settings->has_base && unnamed)))
         return (struct context_key){.kind = CONTEXT_GIVEN};

@@ -17,7 +17,7 @@ static uint64_t merit(const struct symbol *symbol, const char *name)
 {
     uint64_t merit = symbol->size > 0;
     merit = merit << 3 | symbol->kind;
-    merit = merit << 1 | (symbol->binding != BINDING_LOCAL);
+    merit = merit << 1 | (symbol->binding >= BINDING_WEAK);
     merit = merit << 4 | (15 - MINIMUM(strspn(name, "_"), 15));
     merit = merit << 2 | symbol->binding;
     return merit << 16 | (UINT16_MAX - strnlen(name, UINT16_MAX));

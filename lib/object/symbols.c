@@ -78,12 +78,12 @@ static bool collect(struct scan *scan, struct symbol symbol)
 static bool classify(const struct elf_symbol *entry, bool in_code, struct symbol *symbol)
 {
     unsigned binding = ELF64_ST_BIND(entry->info);
-    symbol->binding = binding == STB_LOCAL  ? BINDING_LOCAL
+    /* A linker turns a hidden global into a local. */
+    bool hidden = ELF64_ST_VISIBILITY(entry->other) != STV_DEFAULT;
+    symbol->binding = binding == STB_LOCAL  ? (hidden ? BINDING_HIDDEN : BINDING_LOCAL)
                       : binding == STB_WEAK ? BINDING_WEAK
                                             : BINDING_GLOBAL;
-    /* A linker turns a hidden global into a local. */
-    bool label = binding == STB_LOCAL && entry->size == 0 &&
-                 ELF64_ST_VISIBILITY(entry->other) == STV_DEFAULT;
+    bool label = symbol->binding == BINDING_LOCAL && entry->size == 0;
     switch (ELF64_ST_TYPE(entry->info)) {
     case STT_FUNC: symbol->kind = in_code ? SYMBOL_FUNCTION : SYMBOL_OBJECT; return true;
     case STT_GNU_IFUNC: symbol->kind = SYMBOL_INDIRECT; return in_code;

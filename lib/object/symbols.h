@@ -14,7 +14,7 @@ enum symbol_kind {
     SYMBOL_FUNCTION,
 };
 
-enum symbol_binding { BINDING_LOCAL, BINDING_WEAK, BINDING_GLOBAL };
+enum symbol_binding { BINDING_LOCAL, BINDING_HIDDEN, BINDING_WEAK, BINDING_GLOBAL };
 
 struct symbol {
     uint64_t address, size;

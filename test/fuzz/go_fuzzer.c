@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         uint64_t span = place % 16 ? model.part.end - model.part.start - 4 : 80;
         memcpy(copy + model.part.start + place / 16 % span, data + at + 3, 4);
     }
-    exercise_bytes(copy, model.size, size % 16 == 0);
+    exercise_bytes(copy, model.size, size % 64 == 63);
     free(copy);
     return 0;
 }

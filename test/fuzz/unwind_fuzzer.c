@@ -4,7 +4,7 @@
 
 static struct model models[] = {
     {.path = "build/fixtures/stripped_nearest/all.so", ".eh_frame"},
-    {.path = "build/fixtures/machines/aarch64-big.stripped", ".eh_frame"},
+    {.path = "build/fixtures/plt_linkers/mold-lazy.stripped", ".eh_frame"},
     {.path = "build/fixtures/machines/i386-lld.stripped", ".eh_frame"},
     {.path = "build/fixtures/windows/gcc-exports.dll", ".pdata"},
 };
