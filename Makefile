@@ -45,7 +45,7 @@ $(BUILD)/obj/cli/%.o: cli/%.c
 system_archive = $(firstword $(wildcard $(patsubst -L%,%/$1,$(filter -L%,$(LDFLAGS)))) $(shell $(CC) -print-file-name=$1))
 $(PRIVATE_LIBS): | $(LIB_OBJECTS)
 	$(OBJCOPY) $(foreach name,malloc calloc realloc free,--redefine-sym $(name)=reserve_$(name)) \
-	    $(call system_archive,$(@F)) $@
+	    $(if $(filter libbfd.a,$(@F)),--redefine-sym objalloc_free=bfd_bridge_free_pool) $(call system_archive,$(@F)) $@
 
 $(BUILD)/symres: $(CLI_OBJECTS) $(LIB_OBJECTS) $(PRIVATE_LIBS)
 	$(LINK) $^ $(SHARED_LIBS) -o $@

@@ -51,7 +51,8 @@ def main():
     builds = itertools.product(["gcc", "clang"], ["bfd", "gold", "lld", "mold"], ["-O0", "-O2", "-Os"])
     for seed, (compiler, linker, level) in enumerate(builds):
         flags = [level, f"-fuse-ld={linker}", *chance.choice([[], ["-g"], ["-fno-asynchronous-unwind-tables"]])]
-        run(compiler, *flags, "-xc", "-", "-o", "twin", text=run("awk", f"-vseed={seed}", "-vcount=25", "-f", generator))
+        source = run("awk", f"-vseed={seed}", "-vcount=25", "-f", generator)
+        run(compiler, *flags, "-xc", "-", "-o", "twin", text=source)
         truth = truth_of("twin")
         names = sorted({name for name in truth.values() if name and name != "@plt"})
         for share in (0.2, 0.7):

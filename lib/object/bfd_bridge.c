@@ -67,6 +67,17 @@ static void leave(struct visit *visit)
 
 #define INSIDE_BFD CLEANUP(leave) __attribute__((unused)) struct visit visit_ = enter()
 
+/* The Makefile sends BFD's calls of objalloc_free here. A newer BFD passes NULL, which an older
+ * libiberty does not take, and conda-forge ships the one without the other. */
+struct objalloc;
+void objalloc_free(struct objalloc *pool);
+
+void bfd_bridge_free_pool(struct objalloc *pool)
+{
+    if (pool)
+        objalloc_free(pool);
+}
+
 static void *open_stream(bfd *unused, void *session)
 {
     (void)unused;

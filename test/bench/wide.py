@@ -86,7 +86,8 @@ def write_profile(count):
     for number, path in enumerate(chosen):
         base = 0x7f0000000000 + (number << 32)
         headers = subprocess.run(["readelf", "-lW", path], capture_output=True, text=True).stdout
-        offset, start, size = (int(field, 16) for field in re.search(r"LOAD +(\S+) (\S+) \S+ (\S+) \S+ R.E", headers).groups())
+        code = re.search(r"LOAD +(\S+) (\S+) \S+ (\S+) \S+ R.E", headers)
+        offset, start, size = (int(field, 16) for field in code.groups())
         maps.append(f"{base + start:x}-{base + start + size:x} r-xp {offset:08x} 00:00 0 {path}\n")
         spots += [(base + address, path) for address in instructions(path, 5000, chance)]
     (WORK / "profile.maps").write_text("".join(maps))
@@ -134,7 +135,8 @@ def perf():
 
 
 def api():
-    print_table("Warm look-ups in vmlinux, in millions a second", ["batch", "findings", "one thread", "two threads"], [])
+    print_table("Warm look-ups in vmlinux, in millions a second",
+                ["batch", "findings", "one thread", "two threads"], [])
     subprocess.run([ROOT / "build/api-bench", path_of("vmlinux"), address_list("vmlinux", 1_000_000)], check=True)
 
 

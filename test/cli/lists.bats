@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The shapes of input, as people save them.
+# shellcheck disable=SC2030,SC2031 # each test has its own $output
 load helpers
 
 BINARY=$FIXTURES/dwarf_forms/gcc5
@@ -79,7 +80,7 @@ same_as_linked() {
     same_as_linked "$PROGRAMS/$binary" list
     notes "inferred the load address of $binary at 0x55d0c8d51000"
     same_as_linked "$PROGRAMS/$binary" list --base 55d0c8d51000
-    lacks "$stderr" inferred
+    notes "at the given base"
   done
 }
 
