@@ -78,14 +78,29 @@ bool table_read_header(struct reader *reader, const char *line)
     return true;
 }
 
-/* Spreadsheets group digits, and may add ".0". */
+static bool take_group_separator(const char **at)
+{
+    static const char *const separators[] = {",", ".", " ", "'", "_", "\u00a0", "\u202f"};
+    for (size_t i = 0; i < LENGTH(separators); i++)
+        if (take(at, separators[i]))
+            return true;
+    return false;
+}
+
+/* Spreadsheets group digits, add ".0", or write an exponent. */
 static bool read_count(struct word cell, uint64_t *count)
 {
     const char *at = cell.at;
     if (!take_decimal(&at, count))
         return false;
-    for (uint64_t group; word_end(cell) - at >= 4 && strchr(",. '_", at[0]);) {
-        const char *digits = ++at;
+    if (memchr(cell.at, 'E', cell.size) || memchr(cell.at, 'e', cell.size)) {
+        char *end;
+        double value = strtod(cell.at, &end);
+        *count = value < 1e15 ? (uint64_t)value : 0;
+        return end == word_end(cell) && (double)*count == value;
+    }
+    for (uint64_t group; word_end(cell) - at >= 4 && take_group_separator(&at);) {
+        const char *digits = at;
         if (!take_decimal(&at, &group) || at - digits != 3 ||
             __builtin_mul_overflow(*count, 1000, count) ||
             __builtin_add_overflow(*count, group, count))
@@ -106,7 +121,14 @@ bool table_read_row(struct reader *reader, const char *line)
     struct record record = {SHAPE_TABLE, .count = 1};
     if (count <= table->address || count == 1)
         return false;
+    if (word_is(cells[0], "Total") || word_is(cells[0], "TOTAL"))
+        return true;
     if (!word_hex(cells[table->address], &record.address)) {
+        const char *cell = cells[table->address].at;
+        if (*cell >= '0' && *cell <= '9')
+            fail("%s: line %" PRIu64
+                 ": \"%.*s\" is not a hex address; a spreadsheet may have taken it for a number",
+                 reader->lines->name, reader->lines->number, (int)cells[table->address].size, cell);
         if (!word_symbol_offset(cells[table->address], &record.symbol, &record.symbol_offset))
             return false;
         record.basis = BASIS_SYMBOL;

@@ -8,7 +8,7 @@
 
 symres_error error_no_memory = {SYMRES_ERROR_MEMORY, ENOMEM, "out of memory"};
 
-symres_error *error_new(symres_error_code code, const char *format, ...)
+symres_error *error_format(symres_error_code code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

@@ -36,8 +36,18 @@ struct symres_error {
 /* Static, so that reporting it needs no memory. */
 extern symres_error error_no_memory;
 
-NEVER_NULL MUST_CHECK symres_error *error_new(symres_error_code code, const char *format, ...)
+NEVER_NULL MUST_CHECK symres_error *error_format(symres_error_code code, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* The static analyser does not heed NEVER_NULL, and would follow an error as if it were success. */
+static inline symres_error *error_certain(symres_error *error)
+{
+    if (!error)
+        __builtin_unreachable();
+    return error;
+}
+
+#define error_new(code, ...) error_certain(error_format(code, __VA_ARGS__))
 
 /* "PATH: what errno says". */
 NEVER_NULL MUST_CHECK symres_error *error_system(const char *path, int system_code);

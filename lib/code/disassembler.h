@@ -38,7 +38,7 @@ struct disassembler;
 
 /* SYMRES_ERROR_UNSUPPORTED if the installed capstone lacks the machine. */
 MUST_CHECK symres_error *disassembler_create(const struct code *code, struct disassembler **out);
-void disassembler_destroy(struct disassembler **disassembler);
+void disassembler_destroy(struct disassembler **variable);
 
 /* Makes decoding quicker by leaving out everything but each instruction's size and text. */
 void disassembler_skip_details(struct disassembler *disassembler);

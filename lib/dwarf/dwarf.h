@@ -72,7 +72,7 @@ void dwarf_deinit(struct dwarf *dwarf);
 
 /* Makes `*decoder` if it is still NULL. */
 MUST_CHECK symres_error *decoder_need(struct decoder **decoder);
-void decoder_destroy(struct decoder **decoder);
+void decoder_destroy(struct decoder **variable);
 
 /* Each of these fills in its map, once. The second looks at the header of every unit. */
 MUST_CHECK symres_error *dwarf_map_listed(struct dwarf *dwarf);

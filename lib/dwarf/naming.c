@@ -170,14 +170,14 @@ static symres_error *identify_place(struct naming *naming, struct place place, u
         *identity = naming->identities.items[number];
         return NULL;
     }
-    struct entry entry = {0};
-    enum role role = ROLE_OTHER;
     if (place.reader) {
+        struct entry entry;
+        enum role role = ROLE_OTHER;
         TRY(reader_entry(place.reader, place.offset, &entry, &role));
         TRY(identify(naming, place, &entry, role, depth, identity));
     } else {
-        place.reader = naming->reader;
-        TRY(identify(naming, place, &entry, role, DEEPEST_NAMING, identity));
+        *identity = (struct identity){(uint32_t)naming->draft->names.count, NONE, 0};
+        TRY_ALLOC(VECTOR_PUSH(&naming->draft->names, (struct name){.parent = NONE}));
     }
     TRY_ALLOC(map_put(&naming->known, key, (uint32_t)naming->identities.count) &&
               VECTOR_PUSH(&naming->identities, *identity));

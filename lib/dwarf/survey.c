@@ -51,6 +51,8 @@ static symres_error *order_units(struct listing *listing)
 {
     CLEANUP(vector_free) VECTOR(uint64_t) listed = {0};
     uint64_t *offsets = listing->offsets.items;
+    if (!offsets)
+        return NULL;
     TRY_ALLOC(VECTOR_APPEND(&listed, offsets, listing->offsets.count) &&
               RECORDS_SORT(offsets, listing->offsets.count));
     size_t count = 0;
@@ -60,7 +62,7 @@ static symres_error *order_units(struct listing *listing)
     listing->offsets.count = count;
     for (size_t i = 0; i < listed.count; i++)
         listed.items[i] = RECORDS_UP_TO(offsets, count, listed.items[i]) - 1;
-    for (size_t i = 0; listed.count && i < listing->claims.count; i++)
+    for (size_t i = 0; listed.items && i < listing->claims.count; i++)
         listing->claims.items[i].unit = listed.items[listing->claims.items[i].unit];
     return NULL;
 }

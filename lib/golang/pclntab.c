@@ -22,7 +22,7 @@ static bool read_header(struct pclntab *table, struct cursor bytes)
         return false;
     table->modern = magic == magic_1_20;
     table->quantum = cursor_u8(&header);
-    size_t word = table->object->address_size;
+    size_t word = table->object->address_size == 4 ? 4 : 8;
     bool sound = cursor_u8(&header) == word && table->quantum >= 1 && table->quantum <= 4;
     table->function_count = cursor_unsigned(&header, word);
     cursor_skip(&header, word);

@@ -164,6 +164,7 @@ static symres_error *add_piece(struct sweep *sweep, struct range range, uint32_t
             row =
                 (struct row){row.scope, line->file, line->line, line->column, line->discriminator};
         sweep->next_line = line;
+        uint64_t line_change = line != sweep->lines_end ? line->address : sweep->sequence_end;
         if (address >= scope_change)
             TRY(innermost_scope(sweep, address, function, &row.scope, &scope_change));
 
@@ -172,8 +173,7 @@ static symres_error *add_piece(struct sweep *sweep, struct range range, uint32_t
             memcmp(&VECTOR_LAST(&draft->rows), &row, sizeof row) != 0)
             TRY_ALLOC(VECTOR_PUSH(&draft->rows, row) &&
                       VECTOR_PUSH(&draft->row_starts, (uint32_t)(address - range.start)));
-        address =
-            MINIMUM(scope_change, line != sweep->lines_end ? line->address : sweep->sequence_end);
+        address = MINIMUM(scope_change, line_change);
     }
     struct piece piece = {range, (uint32_t)first, (uint32_t)(draft->rows.count - first), function,
                           0};

@@ -11,9 +11,9 @@ static bool add_untaken(span_vector *won, struct span claim, const struct unit_m
         struct range hole =
             next < count ? taken->spans[next].range : (struct range){UINT64_MAX, UINT64_MAX};
         struct span part = {{claim.range.start, MINIMUM(claim.range.end, hole.start)}, claim.unit};
-        struct span *last = won->count ? &VECTOR_LAST(won) : NULL;
-        if (last && last->unit == part.unit && last->range.end == part.range.start)
-            last->range.end = part.range.end;
+        if (won->count && VECTOR_LAST(won).unit == part.unit &&
+            VECTOR_LAST(won).range.end == part.range.start)
+            VECTOR_LAST(won).range.end = part.range.end;
         else if (part.range.start < part.range.end && !VECTOR_PUSH(won, part))
             return false;
         claim.range.start = hole.end;

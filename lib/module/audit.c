@@ -206,14 +206,14 @@ static symres_error *describe_files(struct auditing *auditing)
 #define KEEP(arena, vector, count_field)                                                           \
     arena_copy(arena, (vector).items, ((count_field) = (vector).count) * sizeof *(vector).items)
 
-symres_error *symres_audit_module(symres_module *module, unsigned flags, const symres_audit **out)
+symres_error *symres_audit_module(symres_module *module, unsigned flags, const symres_audit **audit)
 {
     TRY(module_prepare(module));
     CLEANUP(auditing_deinit) struct auditing auditing = {.module = module};
-    symres_audit *audit = &auditing.audit;
+    symres_audit *fresh = &auditing.audit;
     TRY(describe_files(&auditing));
     TRY(list_tables(&auditing));
-    TRY(coverage_measure(module, &auditing.tables, audit));
+    TRY(coverage_measure(module, &auditing.tables, fresh));
     TRY(list_findings(&auditing));
     TRY(list_producers(&auditing));
     TRY(list_candidates(&auditing));
@@ -222,10 +222,10 @@ symres_error *symres_audit_module(symres_module *module, unsigned flags, const s
         TRY(list_sources(&auditing, auditing.tables.items[i]));
 
     struct arena *arena = &module->arena;
-    TRY_ALLOC((audit->candidates = KEEP(arena, auditing.candidates, audit->candidate_count)) &&
-              (audit->producers = KEEP(arena, auditing.producers, audit->producer_count)) &&
-              (audit->sources = KEEP(arena, auditing.sources, audit->source_count)) &&
-              (audit->findings = KEEP(arena, auditing.findings, audit->finding_count)) &&
-              (*out = arena_copy(arena, audit, sizeof *audit)));
+    TRY_ALLOC((fresh->candidates = KEEP(arena, auditing.candidates, fresh->candidate_count)) &&
+              (fresh->producers = KEEP(arena, auditing.producers, fresh->producer_count)) &&
+              (fresh->sources = KEEP(arena, auditing.sources, fresh->source_count)) &&
+              (fresh->findings = KEEP(arena, auditing.findings, fresh->finding_count)) &&
+              (*audit = arena_copy(arena, fresh, sizeof *fresh)));
     return NULL;
 }

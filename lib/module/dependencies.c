@@ -162,7 +162,7 @@ static symres_error *add_needed(struct resolver *resolver, size_t loader,
     return NULL;
 }
 
-symres_error *symres_dependencies(symres_module *module, const symres_dependency **out,
+symres_error *symres_dependencies(symres_module *module, const symres_dependency **dependencies,
                                   size_t *count)
 {
     CLEANUP(resolver_deinit)
@@ -179,12 +179,11 @@ symres_error *symres_dependencies(symres_module *module, const symres_dependency
         if (object)
             TRY(add_needed(&resolver, i, object));
     }
-    symres_dependency *dependencies =
-        arena_zeroed(&module->arena, resolver.loaded.count, sizeof *dependencies);
-    TRY_ALLOC(dependencies);
+    symres_dependency *found = arena_zeroed(&module->arena, resolver.loaded.count, sizeof *found);
+    TRY_ALLOC(found);
     for (size_t i = 1; i < resolver.loaded.count; i++)
-        dependencies[i - 1] = resolver.loaded.items[i].dependency;
-    *out = dependencies;
+        found[i - 1] = resolver.loaded.items[i].dependency;
+    *dependencies = found;
     *count = resolver.loaded.count - 1;
     return NULL;
 }

@@ -175,7 +175,7 @@ static symres_error *add_absence(symres_module *module, const struct site *site,
         add(list, absence.code == SYMRES_STRIPPED ? &absence : NULL);
         return NULL;
     }
-    if (absence.cause == SYMRES_CAUSE_THIS_PART && site->kind == SITE_SYMBOL &&
+    if (absence.cause == SYMRES_CAUSE_THIS_PART && site->kind == SITE_SYMBOL && site->body &&
         is_startup_code(site->body->linkage_name))
         absence.cause = SYMRES_CAUSE_STARTUP_CODE;
     if (absence.cause == SYMRES_CAUSE_GO_TABLE) /* but not for this code, which is C's */
@@ -200,7 +200,8 @@ static symres_error *add_code_findings(struct inquiry *inquiry, const struct sit
         TRY(add_past_symbol_end(module, site, answer->module_address, list));
     if (described && !site->from_go && !(trouble && trouble->code == SYMRES_DEBUG_INCOMPLETE))
         add(list, module->companions.lost_supplement);
-    if (site->piece && !has_line && !(trouble && trouble->code == SYMRES_DEBUG_CORRUPT))
+    if (site->table && site->piece && !has_line &&
+        !(trouble && trouble->code == SYMRES_DEBUG_CORRUPT))
         add(list, &(symres_finding){SYMRES_NO_LINE, .line_before = nearest_line(site, -1),
                                     .line_after = nearest_line(site, 1)});
     return (!described && !trouble) || site->from_go ? add_absence(module, site, list) : NULL;
@@ -228,7 +229,7 @@ static symres_error *gather(struct inquiry *inquiry, const struct site *site,
         finding.code = SYMRES_PLT;
         finding.cause = site->stub_cause;
         finding.name = site->body->stub_target;
-        if (stubs_fill(site->section))
+        if (site->section && stubs_fill(site->section))
             TRY(blame_neighbour(module, site->section, &finding.blamed));
     } else if (site->kind == SITE_PADDING) {
         finding.code = SYMRES_PADDING;

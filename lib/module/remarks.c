@@ -44,9 +44,22 @@ static symres_error *is_bodiless(struct inquiry *inquiry, uint64_t address, cons
     return NULL;
 }
 
+/* GCC may add a function's name under an older ABI. That differs in the letter that opens a pack,
+ * or in the numbers of substitutions after a nullptr_t. */
+static bool is_older_mangling(const char *a, const char *b)
+{
+    bool has_nullptr = strstr(a, "Dn") != NULL;
+    size_t i = 0;
+    while (a[i] && b[i] &&
+           (a[i] == b[i] || (strchr("IJ", a[i]) && strchr("IJ", b[i])) ||
+            (has_nullptr && i > 0 && a[i - 1] == 'S')))
+        i++;
+    return a[i] == b[i];
+}
+
 /* Two plain names at one address are usually aliases of one function. They are two functions only
  * if the debug info shows two. Mangled names that read differently always are, apart from the
- * thunks and transaction clones that compilers derive, and symbols kept for old versions. */
+ * thunks and transaction clones that compilers derive. */
 static symres_error *is_another_function(struct inquiry *inquiry, const struct body *body,
                                          const char *symbol, bool *another)
 {
@@ -54,7 +67,7 @@ static symres_error *is_another_function(struct inquiry *inquiry, const struct b
     *another = false;
     if (name_is_mangled(symbol) && name_is_mangled(body->linkage_name)) {
         const char *names[] = {symbol, body->linkage_name};
-        *another = !strchr(symbol, '@');
+        *another = !is_older_mangling(symbol, body->linkage_name);
         for (size_t i = 0; i < COUNT_OF(names); i++)
             *another &= !starts_with(names[i], "_ZT") && !starts_with(names[i], "_ZG");
         return NULL;
@@ -88,7 +101,7 @@ static symres_error *consider(struct inquiry *inquiry, struct body *body,
         return NULL;
     TRY(body_function(module, body, &own));
     TRY(spelling_readable(module, name, LANGUAGE_UNKNOWN, &readable));
-    if (!own || strcmp(readable, own) == 0)
+    if (!own || strcmp(readable, own) == 0 || name_is_mangled(readable) || name_is_mangled(own))
         return NULL;
     for (size_t i = 0; i < others->count; i++)
         if (strcmp(others->items[i], readable) == 0)
@@ -99,6 +112,18 @@ static symres_error *consider(struct inquiry *inquiry, struct body *body,
     return NULL;
 }
 
+/* .symver gives one function further names, and only the full symbol table shows their versions. */
+static symres_error *has_versioned_name(symres_module *module, struct aliases aliases, bool *found)
+{
+    *found = false;
+    for (const struct symbol *symbol = aliases.first; symbol != aliases.end && !*found; symbol++) {
+        const char *name;
+        TRY(symbol_name(&module->symbols, symbol, &name));
+        *found = name[0] != '?' && strchr(name, '@');
+    }
+    return NULL;
+}
+
 static symres_error *find_folded(struct inquiry *inquiry, struct body *body,
                                  struct remarks *remarks)
 {
@@ -106,6 +131,12 @@ static symres_error *find_folded(struct inquiry *inquiry, struct body *body,
     struct symbol_run run;
     TRY(symbols_near(&module->symbols, body->range.start, &run));
     struct aliases aliases = aliases_at(run, body->range.start);
+    bool versioned;
+    if (aliases.first == aliases.end || aliases.first + 1 == aliases.end)
+        return NULL;
+    TRY(has_versioned_name(module, aliases, &versioned));
+    if (versioned)
+        return NULL;
     CLEANUP(vector_free) name_vector others = {0};
     for (const struct symbol *symbol = aliases.first;
          symbol != aliases.end && others.count < MOST_FOLDED; symbol++)

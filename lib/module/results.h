@@ -23,7 +23,7 @@ struct room {
 MUST_CHECK symres_error *results_create(size_t count, struct results **results, struct room *room);
 
 /* Takes the variable's address, to serve as a CLEANUP; the variable may hold NULL. */
-void results_destroy(struct results **results);
+void results_destroy(struct results **variable);
 
 bool room_refill(struct room *room, size_t size);
 

@@ -64,7 +64,7 @@ struct placed_section {
 MUST_CHECK symres_error *object_open(struct file *file, struct object **object);
 MUST_CHECK symres_error *object_open_path(const char *path, struct object **object);
 /* Takes the variable's address, to serve as a CLEANUP; the variable may hold NULL. */
-void object_close(struct object **object);
+void object_close(struct object **variable);
 
 /* Each gives NULL if there is none. */
 struct section *object_section(const struct object *object, const char *name);

@@ -29,7 +29,7 @@ static symres_error *gather_causes(const symres_profile *profile, cause_vector *
         TRY(tallies_enter(&numbers,
                           (struct tally_key){victim->key.module, .number = victim->key.number},
                           &number));
-        if (number == causes->count)
+        if (!causes->items || number == causes->count)
             TRY_ALLOC(VECTOR_PUSH(causes, (struct cause){victim, 0, 0}));
         struct cause *cause = &causes->items[number];
         cause->samples += victim->samples;

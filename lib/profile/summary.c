@@ -75,16 +75,16 @@ static symres_error *rank_lines(symres_profile *profile, symres_summary *summary
     return NULL;
 }
 
-symres_error *symres_profile_summary(symres_profile *profile, const symres_summary **out)
+symres_error *symres_profile_summary(symres_profile *profile, const symres_summary **summary)
 {
     arena_deinit(&profile->summary_arena);
-    symres_summary *summary = arena_zeroed(&profile->summary_arena, 1, sizeof *summary);
-    TRY_ALLOC(summary);
+    symres_summary *fresh = arena_zeroed(&profile->summary_arena, 1, sizeof *fresh);
+    TRY_ALLOC(fresh);
     profile_book(profile);
-    summary->samples = profile->samples;
-    TRY(rank_functions(profile, summary));
-    TRY(rank_lines(profile, summary));
-    TRY(diagnose(profile, summary));
-    *out = summary;
+    fresh->samples = profile->samples;
+    TRY(rank_functions(profile, fresh));
+    TRY(rank_lines(profile, fresh));
+    TRY(diagnose(profile, fresh));
+    *summary = fresh;
     return NULL;
 }

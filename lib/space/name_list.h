@@ -25,7 +25,7 @@ MUST_CHECK symres_error *name_list_read_jit(const char *path, struct name_list *
 
 /* Both accept NULL. */
 struct name_list *name_list_retain(struct name_list *list);
-void name_list_release(struct name_list **list);
+void name_list_release(struct name_list **variable);
 
 static inline const struct listed_name *name_list_find(const struct name_list *list,
                                                        uint64_t address)

@@ -5,31 +5,31 @@
 
 #include "base/text.h"
 
-symres_error *symres_space_create(const symres_options *options, symres_space **out)
+symres_error *symres_space_create(const symres_options *options, symres_space **space)
 {
-    CLEANUP(free_pointer) symres_space *space = calloc(1, sizeof *space);
-    TRY_ALLOC(space);
-    TRY(pool_create(options, &space->pool));
-    *out = space;
-    space = NULL;
+    CLEANUP(free_pointer) symres_space *fresh = calloc(1, sizeof *fresh);
+    TRY_ALLOC(fresh);
+    TRY(pool_create(options, &fresh->pool));
+    *space = fresh;
+    fresh = NULL;
     return NULL;
 }
 
-symres_error *symres_space_clone(symres_space *space, bool copy_mappings, symres_space **out)
+symres_error *symres_space_clone(symres_space *space, bool copy_mappings, symres_space **clone)
 {
-    CLEANUP(free_pointer) symres_space *clone = calloc(1, sizeof *clone);
-    TRY_ALLOC(clone);
+    CLEANUP(free_pointer) symres_space *fresh = calloc(1, sizeof *fresh);
+    TRY_ALLOC(fresh);
     HOLD(&space->pool->lock);
     if (copy_mappings) {
-        TRY_ALLOC(VECTOR_APPEND(&clone->mappings, space->mappings.items, space->mappings.count));
-        clone->jit = name_list_retain(space->jit);
+        TRY_ALLOC(VECTOR_APPEND(&fresh->mappings, space->mappings.items, space->mappings.count));
+        fresh->jit = name_list_retain(space->jit);
     }
-    for (size_t i = 0; i < clone->mappings.count; i++)
-        clone->mappings.items[i].file->mappings++;
-    clone->pool = space->pool;
-    clone->pool->references++;
-    *out = clone;
-    clone = NULL;
+    for (size_t i = 0; i < fresh->mappings.count; i++)
+        fresh->mappings.items[i].file->mappings++;
+    fresh->pool = space->pool;
+    fresh->pool->references++;
+    *clone = fresh;
+    fresh = NULL;
     return NULL;
 }
 
@@ -138,19 +138,19 @@ symres_error *symres_space_unmap(symres_space *space, uint64_t start, uint64_t e
     return NULL;
 }
 
-bool symres_space_find(symres_space *space, uint64_t start, uint64_t end, symres_mapping *out)
+bool symres_space_find(symres_space *space, uint64_t start, uint64_t end, symres_mapping *mapping)
 {
     HOLD(&space->pool->lock);
     const struct mapping *all = space->mappings.items;
     size_t first = RECORDS_UP_TO(all, space->mappings.count, start);
     first -= first > 0 && all[first - 1].range.end > start;
-    const struct mapping *mapping =
+    const struct mapping *found =
         first < space->mappings.count && all[first].range.start < end ? &all[first] : NULL;
-    if (mapping)
-        *out = (symres_mapping){mapping->range.start, mapping->range.end,      mapping->offset,
-                                mapping->file->path,  mapping->file->build_id, mapping->by_address,
-                                !mapping->executable};
-    return mapping != NULL;
+    if (found)
+        *mapping = (symres_mapping){found->range.start, found->range.end,      found->offset,
+                                    found->file->path,  found->file->build_id, found->by_address,
+                                    !found->executable};
+    return found != NULL;
 }
 
 symres_error *symres_space_read_jit_map(symres_space *space, const char *path)

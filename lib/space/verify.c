@@ -39,7 +39,7 @@ static symres_error *hear(struct trial *trial, symres_space *space, const symres
     if (!mapping || !mapping->has_file || sample->role == SYMRES_ROLE_ANY_BYTE)
         return NULL;
     uint32_t number = (uint32_t)trial->suspects.count;
-    if (!map_find(&trial->numbers, (uintptr_t)mapping->file, &number)) {
+    if (!trial->suspects.items || !map_find(&trial->numbers, (uintptr_t)mapping->file, &number)) {
         symres_finding ignored;
         TRY_ALLOC(map_put(&trial->numbers, (uintptr_t)mapping->file, number) &&
                   VECTOR_PUSH(&trial->suspects, (struct suspect){.file = mapping->file}));

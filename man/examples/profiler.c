@@ -82,7 +82,7 @@ static void drain(struct perf_event_mmap_page *page)
 {
     const char *ring = (const char *)page + page->data_offset;
     uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-    union record record;
+    union record record = {0};
     for (uint64_t tail = page->data_tail; tail < head; tail += record.header.size) {
         memcpy(&record.header, ring + tail % RING_SIZE, sizeof record.header);
         for (size_t i = 0; i < record.header.size && i < sizeof record; i++)

@@ -29,7 +29,8 @@ totals() { symres 0 explain --summary --format=json "$BINARY" "$1" && json '.fun
   a=$(known dwarf_forms/gcc5) b=$(known dwarf_forms/gcc5 2)
   for form in 'address,count\n%s,3\n%s,2\n' '\xef\xbb\xbfADDRESS;COUNT\r\n%s;3\r\n;\r\n%s;2\r\n' \
     'Profile of 2 runs\n\n# note\n"addr"\t"samples"\n"%s"\t"3"\n%s\t2' 'address count\r%s 3\r%s 2\r' \
-    '%s, 3\n%s, 2 # cold\n' '   3 %s\n   2 %s\n' 'hits|name|pc\n3|a b|%s\n2|c|%s\n'; do
+    '%s, 3\n%s, 2 # cold\n' '   3 %s\n   2 %s\n' 'hits|name|pc\n3|a b|%s\n2|c|%s\n' \
+    'name,ip,samples\na,%s,3.0\nb,%s,2.0E+00\nTotal,2222,5\n'; do
     for prefix in "" 0x; do
       # shellcheck disable=SC2059 # the form is the format
       printf "$form" "$prefix${a#0x}" "$prefix${b#0x}" >list
@@ -49,6 +50,7 @@ totals() { symres 0 explain --summary --format=json "$BINARY" "$1" && json '.fun
 @test "what cannot be told apart gets a message" {
   refuses "line 1: cannot tell which number is the count" explain "$BINARY" - <<<"1,0x1180,5"
   refuses 'line 2: the count "-3"' explain "$BINARY" - <<<$'address,count\n0x1180,-3'
+  refuses "spreadsheet" explain "$BINARY" - <<<$'address,count\n1.18E+03,3'
   refuses "64 bits" explain "$BINARY" - <<<$'18446744073709551615 0x1180\n1 0x1180'
 }
 

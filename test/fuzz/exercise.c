@@ -125,7 +125,7 @@ void exercise_overlay(struct model *models, size_t count, const uint8_t *data, s
 {
     for (size_t i = 0; i < count; i++)
         model_load(&models[i], (uint8_t)i);
-    if (size == 0)
+    if (size == 0 || count == 0)
         return;
     const struct model *model = &models[data[0] % count];
     uint8_t *copy = memcpy(malloc(model->size), model->bytes, model->size);

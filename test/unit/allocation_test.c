@@ -54,9 +54,8 @@ void free(void *memory)
 
 void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return refuses() ? MAP_FAILED
-                     : (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+    long result = refuses() ? -1 : syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+    return (void *)result; // NOLINT(performance-no-int-to-ptr)
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
 

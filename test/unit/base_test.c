@@ -15,7 +15,8 @@ static void sorting_is_stable_and_search_counts(void **state)
     uint64_t seed = 1;
     struct range records[300];
     for (size_t count = 0; count <= 300; count += 7) {
-        uint64_t mask = next_random(&seed) & next_random(&seed) & next_random(&seed);
+        uint64_t mask = next_random(&seed);
+        mask &= mask >> 7 & mask >> 13; /* few bits, so that keys repeat */
         for (size_t i = 0; i < count; i++)
             records[i] = (struct range){next_random(&seed) & mask, i};
         assert_true(RECORDS_SORT(records, count));
