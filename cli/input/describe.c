@@ -125,9 +125,13 @@ void list_describe(const struct list *list)
     const struct contexts *contexts = &list->contexts;
     describe_reading(list);
     describe_inferences(contexts);
+    size_t doubts = 0;
     for (size_t i = 0; i < contexts->all.count; i++)
-        if (contexts->all.at[i].inference.placement == SYMRES_PLACED_NOWHERE)
+        if (contexts->all.at[i].inference.placement == SYMRES_PLACED_NOWHERE &&
+            ++doubts <= MOST_NAMED)
             describe_doubt(contexts, &contexts->all.at[i]);
+    if (doubts > MOST_NAMED)
+        note("likewise for %s", counted(doubts - MOST_NAMED, "more module").text);
     if (list->skipped_lines)
         note("skipped %s without an address; the first is line %" PRIu64,
              counted(list->skipped_lines, "line").text, list->first_skipped_line);

@@ -20,7 +20,7 @@ static void json_evidence(struct output *out, const symres_finding *finding)
         json_number(out, MEMBER("size"), finding->size);
         json_number(out, MEMBER("distance"), finding->distance);
     }
-    if (finding->code == SYMRES_FOLDED) {
+    if (finding->others && finding->others[0]) {
         for (size_t i = 0; finding->others[i]; i++)
             json_string(out, i ? "," : MEMBER("others") "[", finding->others[i]);
         put(out, "]");

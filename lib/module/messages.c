@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-enum { MOST_LISTED = 4 };
+enum { MOST_NAMES_LISTED = 4, MOST_PATHS_LISTED = 2 };
 
 const char *symres_finding_name(symres_finding_code code)
 {
@@ -27,14 +27,14 @@ static void add_bytes(struct text *text, uint64_t count)
     text_add(text, "%" PRIu64 " byte%s", count, count == 1 ? "" : "s");
 }
 
-static void add_list(struct text *text, const char *const *items)
+static void add_list(struct text *text, const char *const *items, size_t most)
 {
     size_t count = 0;
     for (; items && items[count]; count++)
-        if (count < MOST_LISTED)
+        if (count < most)
             text_add(text, "%s%s", count ? ", " : "", items[count]);
-    if (count > MOST_LISTED)
-        text_add(text, " and %zu more", count - MOST_LISTED);
+    if (count > most)
+        text_add(text, " and %zu more", count - most);
 }
 
 static void describe_stub(struct text *text, const symres_finding *finding)
@@ -79,7 +79,7 @@ static void add_search(struct text *text, const symres_finding *finding)
         text_add(text, " (build id %s)", finding->expected);
     if (finding->others && finding->others[0]) {
         text_add(text, "; tried ");
-        add_list(text, finding->others);
+        add_list(text, finding->others, MOST_PATHS_LISTED);
     }
 }
 
@@ -246,7 +246,7 @@ size_t symres_finding_message(const symres_finding *finding, char *buffer, size_
     case SYMRES_BINARY_MISMATCH: describe_binary_mismatch(&text, finding); break;
     case SYMRES_FOLDED:
         text_add(&text, "identical functions share this body, so the time may equally belong to ");
-        add_list(&text, finding->others);
+        add_list(&text, finding->others, MOST_NAMES_LISTED);
         break;
     case SYMRES_PADDING:
         add_bytes(&text, finding->end - finding->start);

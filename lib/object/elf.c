@@ -163,6 +163,8 @@ static symres_error *read_segments(struct object *object, const struct elf_heade
         if (type == PT_LOAD && address < end)
             object->segments[object->segment_count++] = (struct segment){
                 {address, end}, offset, MINIMUM(file_size, end - address), flags & PF_X};
+        if (type == PT_GNU_EH_FRAME)
+            object->elf_unwind_header = offset;
         if (type == PT_DYNAMIC)
             object->elf_dynamic = (struct range){offset, offset + file_size};
         if (type == PT_NOTE && header->section_count == 0)

@@ -5,7 +5,7 @@
 
 #include "object/elf.h"
 
-enum { NUMBER_OF_STRINGS = 1, TABLES = 2 };
+enum { NUMBER_OF_STRINGS = 1, TABLES = 3 };
 
 /* The table at `address`. The dynamic segment gives no size for the symbols, so a table is taken
  * to end where the next one that it names begins. */
@@ -31,6 +31,22 @@ static struct section table_at(struct object *object, const elf_dynamic_vector *
     }
     table.file_size = table.size;
     return table;
+}
+
+/* The header that PT_GNU_EH_FRAME points to begins with a version, three encodings and a pointer
+ * to .eh_frame, which every linker writes as four bytes relative to itself. */
+static symres_error *find_eh_frame(const struct object *object, uint64_t *address)
+{
+    enum { RELATIVE_SIGNED_4 = 0x1b };
+    uint8_t header[8];
+    *address = 0;
+    if (!object->elf_unwind_header ||
+        !object_address_of(object, object->elf_unwind_header, address))
+        return NULL;
+    TRY(file_read(object->file, object->elf_unwind_header, sizeof header, header));
+    uint64_t distance = (uint64_t)sign_extend(load_unsigned(header + 4, 4, object->big_endian), 32);
+    *address = header[0] == 1 && header[1] == RELATIVE_SIGNED_4 ? *address + 4 + distance : 0;
+    return NULL;
 }
 
 symres_error *elf_sections_from_segments(struct object *object)
@@ -65,6 +81,10 @@ symres_error *elf_sections_from_segments(struct object *object)
         table_at(object, &dynamic, elf_dynamic_value(&dynamic, DT_SYMTAB), ".dynsym", SHT_DYNSYM);
     sections[1] =
         table_at(object, &dynamic, elf_dynamic_value(&dynamic, DT_STRTAB), ".dynstr", SHT_STRTAB);
+    uint64_t eh_frame;
+    TRY(find_eh_frame(object, &eh_frame));
+    sections[2] = table_at(object, &dynamic, eh_frame, ".eh_frame", SHT_PROGBITS);
+    sections[2].address = eh_frame;
     object->elf_sections = arena_zeroed(&object->arena, TABLES, sizeof(struct section *));
     TRY_ALLOC(object->elf_sections);
     object->elf_sections[NUMBER_OF_STRINGS] = &sections[1];

@@ -4,7 +4,7 @@
 
 #include "object/object.h"
 
-/* Makes a section of each segment, and of the exports that the dynamic segment points to. */
+/* Makes a section of each segment, and of the exports and unwind data that they point to. */
 MUST_CHECK symres_error *elf_sections_from_segments(struct object *object);
 
 #endif

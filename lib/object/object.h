@@ -49,7 +49,8 @@ struct object {
 
     struct section **elf_sections; /* by their number in the file; may hold NULL */
     size_t elf_section_count;
-    struct range elf_dynamic; /* file offsets of the dynamic segment */
+    struct range elf_dynamic;   /* file offsets of the dynamic segment */
+    uint64_t elf_unwind_header; /* the file offset of .eh_frame_hdr, or 0 */
     struct pe_headers *pe;
     uint32_t coff_symbols, coff_symbol_count; /* the file offset of the table, and its entries */
     struct bfd_session *line_session;         /* opened by the first BFD line look-up */

@@ -67,6 +67,8 @@ static symres_error *read_eh_frame(const struct object *object, range_vector *ra
     while (cursor_left(&bytes) >= 4) {
         uint64_t offset = (uint64_t)(bytes.at - base);
         uint64_t length = cursor_u32(&bytes);
+        if (length == 0 && !section->allocated)
+            break; /* without section headers, only this marks the end */
         struct cursor entry =
             cursor_take(&bytes, length == UINT32_MAX ? cursor_u64(&bytes) : length);
         uint64_t link_offset = (uint64_t)(entry.at - base);

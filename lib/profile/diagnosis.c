@@ -13,17 +13,20 @@ typedef VECTOR(symres_remark) remark_vector;
 /* One cause in one module, over all its victims. */
 struct cause {
     const struct tally *heaviest;
-    uint64_t samples, chief_samples;
+    uint64_t samples, heaviest_samples;
 };
 
 typedef VECTOR(struct cause) cause_vector;
 
-static symres_error *gather_causes(const symres_profile *profile, cause_vector *causes)
+/* With `chief_only`, a sample counts for its first finding alone. */
+static symres_error *gather_causes(const symres_profile *profile, bool chief_only,
+                                   cause_vector *causes)
 {
     CLEANUP(tallies_deinit) struct tallies numbers = {0};
     for (size_t i = 0; i < profile->victims.all.count; i++) {
         const struct tally *victim = &profile->victims.all.items[i];
-        if (victim->samples == 0)
+        uint64_t samples = chief_only ? victim->chief_samples : victim->samples;
+        if (samples == 0)
             continue;
         uint32_t number;
         TRY(tallies_enter(&numbers,
@@ -32,12 +35,13 @@ static symres_error *gather_causes(const symres_profile *profile, cause_vector *
         if (!causes->items || number == causes->count)
             TRY_ALLOC(VECTOR_PUSH(causes, (struct cause){victim, 0, 0}));
         struct cause *cause = &causes->items[number];
-        cause->samples += victim->samples;
-        cause->chief_samples += victim->chief_samples;
-        if (victim->samples > cause->heaviest->samples ||
-            (victim->samples == cause->heaviest->samples &&
-             strcmp(victim->key.name, cause->heaviest->key.name) < 0))
+        cause->samples += samples;
+        if (samples > cause->heaviest_samples ||
+            (samples == cause->heaviest_samples &&
+             strcmp(victim->key.name, cause->heaviest->key.name) < 0)) {
             cause->heaviest = victim;
+            cause->heaviest_samples = samples;
+        }
     }
     return NULL;
 }
@@ -61,11 +65,11 @@ static bool is_notable(const symres_profile *profile, uint64_t samples)
 /* How much of a cause lies in its chief function. */
 static const char *portion(const struct cause *cause)
 {
-    double share = (double)cause->heaviest->samples / (double)cause->samples;
-    return cause->heaviest->samples == cause->samples ? "all in"
-           : share >= 0.9                             ? "nearly all in"
-           : share >= 0.5                             ? "mostly in"
-                                                      : "above all in";
+    double share = (double)cause->heaviest_samples / (double)cause->samples;
+    return cause->heaviest_samples == cause->samples ? "all in"
+           : share >= 0.9                            ? "nearly all in"
+           : share >= 0.5                            ? "mostly in"
+                                                     : "above all in";
 }
 
 static const char *describe(struct arena *arena, const struct cause *cause, const char *message)
@@ -119,13 +123,14 @@ static symres_error *remark_on(symres_profile *profile, const struct cause *caus
     return NULL;
 }
 
-static symres_error *list_findings(symres_profile *profile, const cause_vector *causes,
-                                   remark_vector *remarks)
+static symres_error *list_findings(symres_profile *profile, remark_vector *remarks)
 {
+    CLEANUP(vector_free) cause_vector causes = {0};
+    TRY(gather_causes(profile, false, &causes));
     const struct cause *heaviest[SYMRES_FINDING_CODE_COUNT] = {0};
     uint64_t samples[SYMRES_FINDING_CODE_COUNT] = {0};
-    for (size_t i = 0; i < causes->count; i++) {
-        const struct cause *cause = &causes->items[i];
+    for (size_t i = 0; i < causes.count; i++) {
+        const struct cause *cause = &causes.items[i];
         symres_finding_code code = cause->heaviest->finding->code;
         samples[code] += cause->samples;
         if (!heaviest[code] || cause->samples > heaviest[code]->samples)
@@ -178,12 +183,13 @@ static symres_error *remark_on_clones(symres_profile *profile, remark_vector *re
     return NULL;
 }
 
-static symres_error *list_causes(symres_profile *profile, const cause_vector *causes,
-                                 const symres_summary *summary, remark_vector *remarks)
+static symres_error *list_causes(symres_profile *profile, const symres_summary *summary,
+                                 remark_vector *remarks)
 {
-    for (size_t i = 0; i < causes->count; i++)
-        if (causes->items[i].chief_samples)
-            TRY(remark_on(profile, &causes->items[i], causes->items[i].chief_samples, remarks));
+    CLEANUP(vector_free) cause_vector causes = {0};
+    TRY(gather_causes(profile, true, &causes));
+    for (size_t i = 0; i < causes.count; i++)
+        TRY(remark_on(profile, &causes.items[i], causes.items[i].samples, remarks));
     if (profile->resolved)
         TRY_ALLOC(VECTOR_PUSH(
             remarks, (symres_remark){"resolved", "Resolved in full; these answers can be believed.",
@@ -221,11 +227,9 @@ static symres_error *keep_ranked(symres_profile *profile, const remark_vector *r
 symres_error *diagnose(symres_profile *profile, symres_summary *summary)
 {
     CLEANUP(vector_free) remark_vector remarks = {0};
-    CLEANUP(vector_free) cause_vector causes = {0};
-    TRY(gather_causes(profile, &causes));
-    TRY(list_findings(profile, &causes, &remarks));
+    TRY(list_findings(profile, &remarks));
     TRY(keep_ranked(profile, &remarks, &summary->findings, &summary->finding_count));
     remarks.count = 0;
-    TRY(list_causes(profile, &causes, summary, &remarks));
+    TRY(list_causes(profile, summary, &remarks));
     return keep_ranked(profile, &remarks, &summary->diagnosis, &summary->diagnosis_count);
 }

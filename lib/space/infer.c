@@ -25,6 +25,13 @@ struct candidate {
     struct evidence evidence;
 };
 
+/* Samples close enough together to lie in one copy of the module. */
+struct cluster {
+    const symres_sample *samples;
+    size_t count;
+    bool all_inside;
+};
+
 struct inferring {
     symres_space *space;
     symres_module *module;
@@ -33,17 +40,11 @@ struct inferring {
     struct range code; /* from the first section of code to the last */
     uint64_t alignment;
     size_t searches;
+    struct cluster misfit; /* the largest that must be this module's, yet fits at no base */
     bool condemned;
     VECTOR(symres_sample) samples; /* sorted; empty until an order is needed */
     VECTOR(struct candidate) survivors;
     symres_inference result;
-};
-
-/* Samples close enough together to lie in one copy of the module. */
-struct cluster {
-    const symres_sample *samples;
-    size_t count;
-    bool all_inside;
 };
 
 static void inferring_deinit(struct inferring *inferring)
@@ -245,8 +246,8 @@ static symres_error *infer_cluster(struct inferring *inferring, struct cluster c
          i++)
         report(result, &inferring->survivors.items[i]);
     if (inferring->survivors.count == 0 && cluster.all_inside &&
-        cluster.count >= FEWEST_FOR_MISMATCH && result->placement != SYMRES_PLACED_AT_BASE)
-        return condemn(inferring, cluster);
+        cluster.count > inferring->misfit.count)
+        inferring->misfit = cluster;
     return NULL;
 }
 
@@ -261,31 +262,55 @@ static bool in_program_area(const symres_module *module, uint64_t address)
                : address >> 40 >= 0x55 && address >> 40 <= 0x65;
 }
 
+static struct cluster cluster_from(const struct inferring *inferring, size_t first)
+{
+    const symres_sample *all = inferring->samples.items;
+    uint64_t width = MAXIMUM(inferring->code.end - inferring->code.start,
+                             (uint64_t)(inferring->alignment == PAGE ? 16 << 20 : 0));
+    size_t end = first + 1;
+    while (end < inferring->samples.count && all[end].address - all[end - 1].address <= width)
+        end++;
+    return (struct cluster){all + first, end - first, inferring->flags & SYMRES_ALL_INSIDE};
+}
+
+/* A profile may take in other programs too, such as a shell. The busiest is the one in question. */
+static const symres_sample *busiest_program(const struct inferring *inferring)
+{
+    const symres_sample *busiest = NULL;
+    uint64_t most = 0;
+    for (size_t first = 0; first < inferring->samples.count;) {
+        struct cluster cluster = cluster_from(inferring, first);
+        uint64_t total = 1;
+        for (size_t i = 0; i < cluster.count; i++)
+            total += cluster.samples[i].count;
+        if (total > most && in_program_area(inferring->module, cluster.samples->address)) {
+            busiest = cluster.samples;
+            most = total;
+        }
+        first += cluster.count;
+    }
+    return busiest;
+}
+
 static symres_error *infer_bases(struct inferring *inferring)
 {
     const symres_module *module = inferring->module;
-    const symres_sample *all = inferring->samples.items;
-    size_t count = inferring->samples.count;
-    bool named = inferring->flags & SYMRES_ALL_INSIDE;
     bool kernel = inferring->alignment == KERNEL_ALIGNMENT;
     bool program = object_section(module->binary, ".interp") && !strstr(module->info.path, ".so");
-    bool area_used = false;
-    for (size_t i = 0; i < count; i++)
-        area_used |= in_program_area(module, all[i].address);
-
+    const symres_sample *busiest = busiest_program(inferring);
     inferring->result.placement = SYMRES_PLACED_NOWHERE;
-    uint64_t width =
-        MAXIMUM(inferring->code.end - inferring->code.start, (uint64_t)(kernel ? 0 : 16 << 20));
-    for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && all[end].address - all[end - 1].address <= width)
-            end++;
-        bool in_area = in_program_area(module, all[first].address);
-        if (named ||
-            (kernel == (all[first].address >> 63) && (program ? in_area || !area_used : !in_area)))
-            TRY(infer_cluster(inferring, (struct cluster){all + first, end - first,
-                                                          named || (program && in_area)}));
+    for (size_t first = 0; first < inferring->samples.count;) {
+        struct cluster cluster = cluster_from(inferring, first);
+        first += cluster.count;
+        bool in_area = in_program_area(module, cluster.samples->address);
+        cluster.all_inside |= program && cluster.samples == busiest;
+        if (cluster.all_inside || (kernel == cluster.samples->address >> 63 &&
+                                   (program ? in_area || !busiest : !in_area)))
+            TRY(infer_cluster(inferring, cluster));
     }
-    return NULL;
+    bool misfits = inferring->misfit.count >= FEWEST_FOR_MISMATCH &&
+                   inferring->result.placement != SYMRES_PLACED_AT_BASE;
+    return misfits ? condemn(inferring, inferring->misfit) : NULL;
 }
 
 static symres_error *fits_as_offsets(const struct inferring *inferring, struct cluster whole,
@@ -336,7 +361,8 @@ static symres_error *infer(struct inferring *inferring, struct cluster whole)
         !at_runtime && whole.count >= FEWEST_FOR_OFFSETS && !offsets_are_addresses(binary);
 
     struct candidate as_linked = {0};
-    if (kernel || may_be_offsets)
+    bool mixed = (inferring->flags & SYMRES_SAMPLED) && within < whole.count;
+    if (kernel || may_be_offsets || mixed)
         TRY(weigh(inferring, whole, true, &as_linked));
     bool makes_sense = within > 0 && !is_refuted(&as_linked.evidence);
     bool offsets = false;
@@ -348,7 +374,7 @@ static symres_error *infer(struct inferring *inferring, struct cluster whole)
                                                                     .path = inferring->path});
     }
     bool elsewhere = within < whole.count && whole.samples[whole.count - 1].address >> 30 &&
-                     within <= whole.count / MOST_STRAYS;
+                     (within <= whole.count / MOST_STRAYS || (mixed && !makes_sense));
     if (movable && (kernel ? !makes_sense && (at_runtime || whole.count >= FEWEST_FOR_OFFSETS)
                            : at_runtime || elsewhere)) {
         TRY(sort_samples(inferring, &whole));

@@ -86,6 +86,14 @@ same_as_linked() {
   done
 }
 
+@test "other programs in the list are unmapped, and no sign of a wrong binary" {
+  instructions "$PROGRAMS/many1" 0x55d0c8d51000 40 >own
+  { cat own; instructions "$PROGRAMS/many2" 0x5510c8d51000 400; instructions "$PROGRAMS/many2" 0 200; } >all
+  while read -r address; do printf ' %16s\n' "$address"; done <all >list
+  symres 0 explain --summary --format=json "$PROGRAMS/many1" list
+  json '.findings[] | .code, .samples' "unmapped $(($(wc -l <all) - $(wc -l <own)))"
+}
+
 @test "a load address is never guessed" {
   instructions "$PROGRAMS/many1" 0x55d0c8d51000 1 | sed -n 2000p >list
   symres 0 explain --format=json "$PROGRAMS/many1" list
