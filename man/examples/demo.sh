@@ -10,13 +10,12 @@ cat >demo.c <<'END'
 static __attribute__((noinline, section("late"))) int churn(int x) { return x * 33 + 7; }
 int main(int count, char **words) { return puts(words[0]) + churn(count); }
 END
-cc -O1 -fuse-ld=lld demo.c -o whole
-strip -x whole -o demo
+cc -O1 -fuse-ld=lld demo.c -o whole # a twin with all its symbols, to pick the addresses from
+cc -O1 -fuse-ld=lld -Wl,-x demo.c -o demo
 target() { objdump -d --no-show-raw-insn whole | awk -v name="<$1>" '$2 ~ /^(call|bl)/ && $4 == name {print $3}'; }
 printf '%s\n' "56 0x$(target churn)" "44 0x$(target puts@plt)" >addrs.txt
 
-echo "\$ addr2line -f -e demo 0x$(target churn)"
-addr2line -f -e demo "0x$(target churn)"
-echo
+echo "\$ cat addrs.txt"
+cat addrs.txt
 echo "\$ symres explain demo addrs.txt"
 "$symres" explain demo addrs.txt
