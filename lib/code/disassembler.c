@@ -202,8 +202,10 @@ static void describe_other(const cs_insn *decoded, enum machine machine,
     last = last ? last + 1 : decoded->op_str;
     char *end;
     uint64_t number = (uint64_t)strtoull(last + (*last == '#'), &end, 0);
-    bool from_register = machine == MACHINE_RISCV && (strstr(mnemonic, "jalr") || strstr(mnemonic, "jr"));
-if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_STOP && *end == '\0' && number && !from_register)
+    bool from_register =
+        machine == MACHINE_RISCV && (strstr(mnemonic, "jalr") || strstr(mnemonic, "jr"));
+    if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_STOP && *end == '\0' &&
+        number && !from_register)
         instruction->target = number + (machine == MACHINE_RISCV ? decoded->address : 0);
 }
 
