@@ -1,6 +1,7 @@
 /* symres addr2line: GNU addr2line's flags and protocol. */
 #include "commands.h"
 #include "input/lines.h"
+#include "input/symbol.h"
 #include "options.h"
 #include "output/blocks.h"
 #include "output/protocol.h"
@@ -87,17 +88,8 @@ static void add_request(struct server *server, const char *text, size_t size)
     bool found = take_hex(&at, &address);
     uint64_t base = server->section_start;
     if (*at && (*start < '0' || *start > '9') && *start != ',') {
-        struct word name = word_between(start, text + size);
-        uint64_t offset = 0;
-        word_symbol_offset(name, &name, &offset);
-        char *copy = memcpy(allocate(name.size + 1, 1), name.at, name.size);
-        symres_symbol symbol;
-        symres_error *error = symres_find_symbol(server->module, copy, &symbol);
-        found = !error;
-        address = found ? symbol.address + offset : 0;
+        found = symbol_address(server->module, word_between(start, text + size), &address);
         base = 0;
-        symres_error_free(error);
-        free(copy);
     }
     found &= !server->section ||
              base + address - server->section_start < server->section_end - server->section_start;

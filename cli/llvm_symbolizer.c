@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "input/lines.h"
+#include "input/symbol.h"
 #include "options.h"
 #include "output/llvm_replies.h"
 
@@ -116,7 +117,7 @@ static bool parse(struct command_line *line, struct server *server)
 
 /* The address comes last, so that a path may hold blanks even without quotes. */
 static bool parse_request(const struct server *server, struct word line,
-                          struct llvm_request *request, struct word *module)
+                          struct llvm_request *request, struct word *module, struct word *symbol)
 {
     const char *at = skip_blanks(line.at);
     const char *end = word_end(line);
@@ -136,8 +137,10 @@ static bool parse_request(const struct server *server, struct word line,
     *module = end > at ? word_between(at + quoted, end - quoted) : (struct word){0};
     if (module->size == 0 && server->default_module)
         *module = (struct word){server->default_module, strlen(server->default_module)};
-    return module->size &&
-           (has_hex_prefix(number.at) ? word_hex : word_decimal)(number, &request->address);
+    bool is_number =
+        (has_hex_prefix(number.at) ? word_hex : word_decimal)(number, &request->address);
+    *symbol = is_number ? (struct word){0} : number;
+    return module->size && number.size;
 }
 
 static size_t open_module(struct server *server, struct word path)
@@ -193,13 +196,16 @@ static void take_request(struct server *server, struct word line)
 {
     struct llvm_request request = {0};
     struct word path;
-    if (!parse_request(server, line, &request, &path)) {
+    struct word name;
+    if (!parse_request(server, line, &request, &path, &name)) {
         answer_waiting(server);
         llvm_reply_unparsed(standard_output(), &server->replies, line.at);
         return;
     }
     size_t number = open_module(server, path);
     const struct opened *opened = &server->modules.at[number];
+    if (name.size && !symbol_address(opened->module, name, &request.address))
+        request.address = UINT64_MAX;
     if (request.kind == REQUEST_CODE) {
         ARRAY_ADD(server->waiting, (struct waiting){request.address, number});
         if (opened->module && server->waiting.count >= protocol_batch_size(opened->module))

@@ -51,7 +51,7 @@ static bool read_frame(struct reader *reader, uint64_t number, const char *at)
         if (library && take(&library, ") from "))
             record.module = (struct word){library, strlen(library)};
     }
-    if (take(&at, " in "))
+    if (take(&at, " in ") || !has_address)
         set_hint(&record, at);
     reader_add(reader, &record);
     return true;
@@ -97,6 +97,8 @@ static bool read_glibc(struct reader *reader, struct word line)
     const char *open =
         end > start && end[-1] == ')' ? memrchr(start, '(', (size_t)(end - start)) : NULL;
     record.module = word_between(start, open ? open : end);
+    if (!open && memchr(start, ' ', record.module.size))
+        return false;
     uint64_t offset;
     if (open && open[1] == '+' && word_hex(word_between(open + 2, end - 1), &offset)) {
         record.basis = BASIS_LINK;
@@ -115,7 +117,7 @@ static bool read_oops(struct reader *reader, struct word line)
     const char *plus = strstr(line.at, "+0x");
     const char *at = plus;
     if (!plus || !take(&at, "+") || !take_hex(&at, &record.symbol_offset) || !take(&at, "/") ||
-        !take_hex(&at, &record.symbol_size))
+        !take_hex(&at, &record.symbol_size) || (*at && *at != ' '))
         return false;
     const char *start = plus;
     while (start > line.at && !strchr(" \t:]", start[-1]))
@@ -144,7 +146,7 @@ bool backtrace_read_line(struct reader *reader, struct word line)
     if (take(&at, "#"))
         return take_decimal(&at, &number) && read_frame(reader, number, at);
     /* Where gdb has stopped, it prints the frame without its number. */
-    if (has_hex_prefix(at) && strstr(at, " in ") == at + strlen("0x") + 16)
+    if (has_hex_prefix(at) && strstr(at, " in ") == at + strlen("0x") + 16 && strstr(at, " ("))
         return read_frame(reader, 0, at);
     return read_valgrind(reader, line) || read_glibc(reader, line) || read_oops(reader, line);
 }

@@ -147,8 +147,9 @@ static bool is_title(const struct reader *reader, const struct outline *line)
 bool columns_read_line(struct reader *reader, const char *text)
 {
     struct outline line = outline_of(text);
-    if (line.numbers == 0 || is_title(reader, &line) ||
-        (line.after.kind && is_all_letters(line.first)))
+    /* perf's field srccode prints "|NUMBER SOURCE". */
+    if ((text[0] == '|' && reader->list->shapes[SHAPE_PERF]) || line.numbers == 0 ||
+        is_title(reader, &line) || (line.after.kind && is_all_letters(line.first)))
         return false;
     if (line.numbers == 2 && line.first.text.size == line.second.text.size &&
         line.after.text.size == 1)

@@ -4,11 +4,11 @@
 
 void contexts_init(struct contexts *contexts, const struct list_settings *settings)
 {
-    *contexts = (struct contexts){.settings = settings};
-    symres_options options = *settings->options;
+    *contexts = (struct contexts){.settings = settings, .options = *settings->options};
+    contexts->options.debug_file = NULL;
     /* The answers keep every module open in any case. */
-    options.most_modules = options.most_bytes = SIZE_MAX;
-    check(symres_space_create(&options, &contexts->root));
+    contexts->options.most_modules = contexts->options.most_bytes = SIZE_MAX;
+    check(symres_space_create(&contexts->options, &contexts->root));
     if (settings->jit_map)
         check(symres_space_read_jit_map(contexts->root, settings->jit_map));
 }

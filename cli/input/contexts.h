@@ -46,7 +46,8 @@ struct context {
 
 struct contexts {
     const struct list_settings *settings;
-    symres_space *root; /* empty; the others are its clones */
+    symres_options options; /* for modules other than the binary */
+    symres_space *root;     /* empty; the others are its clones */
     ARRAY(struct context) all;
     struct catalog numbers; /* from a key to one more than its context's number */
     struct catalog strings; /* those of value 1 name modules */

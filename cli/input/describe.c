@@ -111,7 +111,11 @@ static void describe_doubt(const struct contexts *contexts, const struct context
     const char *remedy = context->key.module
                              ? "use perf script --show-mmap-events, or pass --maps or --pid"
                              : "pass --base, --maps or --pid";
-    if (bases.used)
+    if (context->inference.base_count == 1)
+        note(
+            "%s may have been loaded at %s, but too few addresses fit there to rule out chance; %s",
+            module, output_text(&bases), remedy);
+    else if (bases.used)
         note("the addresses do not single out where %s was loaded; the candidates are %s; %s",
              module, output_text(&bases), remedy);
     else

@@ -134,6 +134,15 @@ void list_add_witness(struct list *list, const struct record *record)
     arrive(list, *record)->is_witness = true;
 }
 
+void list_add_repeat(struct list *list, const struct record *record, uint64_t line)
+{
+    struct arrival *arrival = arrive(list, *record);
+    arrival->sample.count = 0;
+    arrival->line = line;
+    arrival->is_witness = list->keeping != KEEP_ALL_ENTRIES;
+    list->record_count++;
+}
+
 void list_add(struct list *list, const struct record *record, uint64_t line)
 {
     if (__builtin_add_overflow(list->samples, record->count, &list->samples))

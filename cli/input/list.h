@@ -68,6 +68,8 @@ void list_init(struct list *list, const struct list_settings *settings, enum kee
 void list_deinit(struct list *list);
 
 void list_add(struct list *list, const struct record *record, uint64_t line);
+/* A further line for the frame before. It gets an answer where every line does, but no sample. */
+void list_add_repeat(struct list *list, const struct record *record, uint64_t line);
 /* An address that is evidence about the binary, but no sample. */
 void list_add_witness(struct list *list, const struct record *record);
 void list_end_stack(struct list *list);

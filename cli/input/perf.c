@@ -96,6 +96,27 @@ static bool begins_frame(const char *line, uint64_t *address)
            take_hex(&at, address) && at - line == 1 + ADDRESS_COLUMNS;
 }
 
+/* The fields srcline and srccode put lines of their own after a frame or a sample. */
+static bool is_source_line(const char *line)
+{
+    return line[0] == '|' || (line[0] == ' ' && line[1] == ' ' && line[2] != ' ');
+}
+
+/* The library finds inlined frames itself, so only the last line of an address counts. */
+static bool is_inlined_into_next(const struct reader *reader, const struct record *record)
+{
+    const char *next = lines_unread(reader->lines);
+    bool inlined = word_is(record->module, "inlined");
+    if (is_source_line(next)) {
+        size_t size = strcspn(next, "\n");
+        inlined |= memmem(next, size, " (inlined)", strlen(" (inlined)")) != NULL;
+        next += size + (next[size] != '\0');
+    }
+    uint64_t address;
+    next = skip_blanks(next);
+    return inlined && take_hex(&next, &address) && address == record->address;
+}
+
 bool perf_read_frame(struct reader *reader, struct word line)
 {
     struct record record = {SHAPE_PERF_CHAIN, .sampled = true, .thread = reader->thread};
@@ -103,16 +124,13 @@ bool perf_read_frame(struct reader *reader, struct word line)
     const char *at = line.at;
     if (!word_hex(take_word(&at), &record.address) ||
         !(record.module.size || begins_frame(line.at, &record.address)))
-        return false;
+        return reader->in_chain && is_source_line(line.at);
+    reader->in_chain = true;
     set_hint(&record, at, word_end(line));
-    if (word_is(record.module, "inlined")) {
-        /* The library finds inlined frames itself, so only the last line of an address counts. */
-        const char *next = skip_blanks(lines_unread(reader->lines));
-        uint64_t address;
-        if (take_hex(&next, &address) && address == record.address)
-            return true;
+    if (is_inlined_into_next(reader, &record))
+        return true;
+    if (word_is(record.module, "inlined"))
         record.module = (struct word){0};
-    }
     /* perf leaves as it is an address that it cannot place in a file. */
     bool kernel = record.address >> 63;
     bool placed =
@@ -150,12 +168,15 @@ static bool is_time(struct word word)
 static void split_header(struct word line, struct header *header)
 {
     *header = (struct header){.address = MOST_HEADER_WORDS};
-    for (const char *at = line.at;
-         header->count < MOST_HEADER_WORDS && header->width <= ADDRESS_COLUMNS;) {
+    for (const char *at = line.at; header->count < MOST_HEADER_WORDS;) {
         const char *before = at;
         struct word word = take_word(&at);
         uint64_t number;
         if (word.size == 0 || at > word_end(line))
+            break;
+        /* Only the field addr, which comes first, is followed by another as wide. */
+        bool wide = (size_t)(at - before) > ADDRESS_COLUMNS && word_hex(word, &number);
+        if (header->width > ADDRESS_COLUMNS && !wide)
             break;
         if (at[-1] == ':') {
             header->has_time |= is_time(word);
@@ -163,7 +184,7 @@ static void split_header(struct word line, struct header *header)
             header->width = 0;
         } else if (has_hex_prefix(word.at)) {
             break;
-        } else if ((size_t)(at - before) >= header->width && word_hex(word, &number)) {
+        } else if (wide || ((size_t)(at - before) >= header->width && word_hex(word, &number))) {
             header->address = header->count;
             header->width = (size_t)(at - before);
         }
@@ -185,22 +206,36 @@ static uint64_t find_thread(const struct header *header)
     return thread;
 }
 
+static bool begin_chain(struct reader *reader, const struct header *header)
+{
+    reader_end_stack(reader);
+    reader->thread = find_thread(header);
+    reader->in_chain = true;
+    return true;
+}
+
+bool perf_read_chain_header(struct reader *reader, struct word line)
+{
+    uint64_t address;
+    if (line.size == 0 || !begins_frame(lines_unread(reader->lines), &address))
+        return false;
+    struct header header;
+    split_header(line, &header);
+    header.address = header.count;
+    return begin_chain(reader, &header);
+}
+
 bool perf_read_sample(struct reader *reader, struct word line)
 {
     struct record record = {SHAPE_PERF, BASIS_RUNTIME, .count = 1, .sampled = true};
+    if (line.at[0] == '|')
+        return false;
     record.module = take_module(&line);
     struct header header;
     split_header(line, &header);
     bool in_columns = header.width == ADDRESS_COLUMNS + 1 || header.width == ADDRESS_COLUMNS + 2;
-    if ((!in_columns && !record.module.size &&
-         begins_frame(lines_unread(reader->lines), &record.address)) ||
-        (header.has_time && header.address == header.count)) {
-        reader_end_stack(reader);
-        header.address = header.count;
-        reader->thread = find_thread(&header);
-        reader->in_chain = true;
-        return true;
-    }
+    if (header.has_time && header.address == header.count)
+        return begin_chain(reader, &header);
     if (header.address == header.count)
         return false;
     struct word address = header.words[header.address];

@@ -191,6 +191,7 @@ static void answer_context(struct list *list, const struct context *context, con
 void list_place(struct list *list)
 {
     struct contexts *contexts = &list->contexts;
+    sources_find_bare_libraries(contexts);
     sources_substitute_binary(contexts);
     for (size_t i = 0; i < contexts->all.count; i++)
         if (contexts->all.at[i].used)

@@ -4,12 +4,37 @@
 
 #include "output/words.h"
 
-enum { SURVEYED_BYTES = 1 << 16, PEEKED_BYTES = 64, LINES_PER_PROGRESS = 1 << 16, PERF_WIDTH = 17 };
+enum {
+    SURVEYED_BYTES = 1 << 16,
+    PEEKED_BYTES = 4096,
+    LINES_PER_PROGRESS = 1 << 16,
+    PERF_WIDTH = 17
+};
+
+/* Tools print a line for each inlined function, all with one address. Recursion repeats the address
+ * too, but then also the first name. */
+static bool repeats_frame(struct reader *reader, const struct record *record)
+{
+    const char *name = contexts_keep(&reader->list->contexts, record->symbol);
+    bool repeats =
+        reader->depth && record->address == reader->last_address && name != reader->innermost;
+    reader->innermost = repeats ? reader->innermost : name;
+    return repeats;
+}
 
 void reader_add(struct reader *reader, const struct record *record)
 {
+    reader->is_report |=
+        record->shape >= SHAPE_PERF_CHAIN || (record->shape == SHAPE_PERF && record->basis);
+    if (reader->surveying)
+        return;
     if (record->shape < SHAPE_PERF_CHAIN && reader->depth)
         reader_end_stack(reader);
+    if ((record->shape == SHAPE_SANITIZER || record->shape == SHAPE_VALGRIND) &&
+        repeats_frame(reader, record)) {
+        list_add_repeat(reader->list, record, reader->lines->number);
+        return;
+    }
     list_add(reader->list, record, reader->lines->number);
     if (record->shape < SHAPE_PERF_CHAIN)
         return;
@@ -32,7 +57,7 @@ static bool read_lone_number(struct reader *reader, struct word line)
     const char *at = skip_blanks(line.at);
     bool padded = line.size == PERF_WIDTH && line.at[0] == ' ' && at[0] != '0';
     uint64_t address;
-    if (!take_hex(&at, &address) || *at)
+    if ((reader->is_report && !padded && !has_hex_prefix(at)) || !take_hex(&at, &address) || *at)
         return false;
     reader_add(reader, &(struct record){padded ? SHAPE_PERF : SHAPE_LIST, BASIS_UNKNOWN, address, 1,
                                         .sampled = padded});
@@ -49,6 +74,8 @@ static bool read_line(struct reader *reader, struct word line)
 {
     if ((reader->in_chain || line.at[0] == '\t') && perf_read_frame(reader, line))
         return true;
+    if (lines_unread(reader->lines)[0] == '\t' && perf_read_chain_header(reader, line))
+        return true;
     if (read_lone_number(reader, line))
         return true;
     const char *text = skip_blanks(line.at);
@@ -60,6 +87,9 @@ static bool read_line(struct reader *reader, struct word line)
         return backtrace_read_line(reader, line);
     if (is_comment(text))
         return true;
+    if (reader->is_report)
+        return perf_read_event(reader, text) || backtrace_read_line(reader, line) ||
+               perf_read_sample(reader, line);
     return opreport_read_line(reader, line.at) || table_read_row(reader, line.at) ||
            perf_read_event(reader, text) || backtrace_read_line(reader, line) ||
            perf_read_sample(reader, line) || columns_read_line(reader, text) ||
@@ -81,6 +111,23 @@ static void refuse_binary_input(const struct lines *lines, const char *start, si
              lines->name);
 }
 
+/* Source lines, registers and memory dumps may come before the first frame. */
+static void look_for_frames(struct reader *reader, const char *text)
+{
+    enum { MOST_LINES = 500, LONGEST_FRAME = 1024 };
+    reader->surveying = true;
+    for (size_t i = 0; i < MOST_LINES && *text && !reader->is_report; i++) {
+        char line[LONGEST_FRAME];
+        size_t size = strcspn(text, "\r\n");
+        if (size > 0 && size < sizeof line) {
+            *(char *)mempcpy(line, text, size) = '\0';
+            backtrace_read_line(reader, (struct word){line, size});
+        }
+        text += size + (text[size] != '\0');
+    }
+    reader->surveying = reader->interrupted = false;
+}
+
 static void read_text(struct reader *reader, size_t known)
 {
     struct lines *lines = reader->lines;
@@ -91,6 +138,7 @@ static void read_text(struct reader *reader, size_t known)
     lines->margin = PEEKED_BYTES;
     take(&start, "\xef\xbb\xbf");
     columns_survey(reader, start);
+    look_for_frames(reader, start);
 
     size_t size;
     for (char *line; (line = lines_next(lines, &size)) != NULL;) {

@@ -26,12 +26,15 @@ struct reader {
     bool has_image_column;
     struct word image; /* of the opreport symbol whose details follow */
 
-    bool in_chain;         /* after a perf sample's header */
-    uint64_t thread;       /* of that sample */
-    size_t depth;          /* frames of the present stack so far */
+    bool is_report;  /* a tool's output, in which other lines with numbers hold no addresses */
+    bool surveying;  /* records only set `is_report` */
+    bool in_chain;   /* after a perf sample's header */
+    uint64_t thread; /* of that sample */
+    size_t depth;    /* frames of the present stack so far */
     uint64_t last_address; /* of the frame before */
     symres_role last_role;
-    bool interrupted; /* the next frame is where a signal arrived */
+    const char *innermost; /* the first name that the tool gave that frame */
+    bool interrupted;      /* the next frame is where a signal arrived */
 };
 
 /* Reads all the input into the list. Input without any address ends the program. */
@@ -41,6 +44,8 @@ void reader_add(struct reader *reader, const struct record *record);
 void reader_end_stack(struct reader *reader);
 
 bool perf_read_event(struct reader *reader, const char *line);
+/* These two take all the lines of a call chain. */
+bool perf_read_chain_header(struct reader *reader, struct word line);
 bool perf_read_frame(struct reader *reader, struct word line);
 bool perf_read_sample(struct reader *reader, struct word line);
 

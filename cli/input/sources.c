@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "output/words.h"
 
@@ -47,6 +48,40 @@ static enum likeness compare_paths(const char *listed, const char *binary)
         (name[shorter] == '.' || name[shorter] == ' ' || own[shorter] == '.'))
         return SAME_STEM;
     return is_library(listed) || is_library(binary) ? UNLIKE : BOTH_PROGRAMS;
+}
+
+static void substitute_libraries_of(struct contexts *contexts, symres_module *program)
+{
+    const symres_dependency *libraries;
+    size_t count;
+    check(symres_dependencies(program, &libraries, &count));
+    for (size_t i = 0; i < count; i++) {
+        const char *name = libraries[i].name;
+        symres_module *library = NULL;
+        if (libraries[i].path && catalog_enter(&contexts->strings, name, strlen(name))->value)
+            symres_error_free(symres_open(libraries[i].path, &contexts->options, &library));
+        if (library)
+            check(symres_space_substitute(contexts->root, name, library));
+        symres_close(library);
+    }
+}
+
+void sources_find_bare_libraries(struct contexts *contexts)
+{
+    bool needed = false;
+    const char *program = NULL;
+    for (size_t i = 0; i < contexts->strings.items.count; i++) {
+        const struct catalog_item *item = &contexts->strings.items.at[i];
+        bool exists = item->value && access(item->bytes, F_OK) == 0;
+        needed |= item->value && !exists && !strchr(item->bytes, '/') && is_library(item->bytes);
+        program = exists && !is_library(item->bytes) ? item->bytes : program;
+    }
+    symres_module *listed = NULL;
+    if (needed && program && !contexts->settings->binary)
+        symres_error_free(symres_open(program, &contexts->options, &listed));
+    if (listed || (needed && contexts->settings->binary))
+        substitute_libraries_of(contexts, listed ? listed : contexts->settings->binary);
+    symres_close(listed);
 }
 
 void sources_substitute_binary(struct contexts *contexts)
@@ -172,7 +207,7 @@ const char *sources_set_kernel(struct contexts *contexts, const symres_sample *s
     }
     if (vmlinux && !settings->pid) {
         symres_module *module;
-        check(symres_open(vmlinux, settings->options, &module));
+        check(symres_open(vmlinux, &contexts->options, &module));
         check(symres_space_substitute(contexts->root, vmlinux, module));
         symres_close(module);
         return vmlinux;

@@ -7,6 +7,9 @@
 /* The module of a context, as its space knows it. Without one, the program ends. */
 const char *sources_module(const struct contexts *contexts, const struct context *context);
 
+/* ThreadSanitizer names libraries without their folders. They are those that the program needs. */
+void sources_find_bare_libraries(struct contexts *contexts);
+
 /* Lets the binary stand for the module of the list that it is a copy of. */
 void sources_substitute_binary(struct contexts *contexts);
 

@@ -119,7 +119,7 @@ bool table_read_row(struct reader *reader, const char *line)
     struct word cells[MOST_CELLS];
     int count = split(line, table->separator, cells);
     struct record record = {SHAPE_TABLE, .count = 1};
-    if (count <= table->address || count == 1)
+    if (count <= table->address || count < 2)
         return false;
     if (word_is(cells[0], "Total") || word_is(cells[0], "TOTAL"))
         return true;

@@ -205,6 +205,8 @@ size_t stubs_thunk_target(const struct object *object, const char *symbol, const
         {"__", "__", "_from_thumb"},
         {"0", ".plt_call.", ""},
         {"0", ".plt_branch.", ""},
+        {"0", ".plt_pic32.", ""},
+        {"0", ".plt_call32.", ""},
         {"0", ".long_branch.", ""},
         {"", "", "$thunk"},
     };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "code/flow.h"
+#include "code/padding.h"
 
 /* These have no size, no unwind data and no jump tables, so their code shows where they end. */
 static const char *const sizeless_startup[] = {"deregister_tm_clones", "register_tm_clones",
@@ -16,7 +17,8 @@ bool is_startup_code(const char *name)
         "load_gp",         "atexit",          "__stack_chk_fail_local",
         "__do_init",       "__do_fini",       NULL};
     return is_one_of(name, names) || is_one_of(name, sizeless_startup) ||
-           starts_with(name, "__x86.get_pc_thunk.");
+           starts_with(name, "__x86.get_pc_thunk.") || starts_with(name, "__x86_return_thunk") ||
+           starts_with(name, "__x86_indirect_thunk") || starts_with(name, "__llvm_retpoline_");
 }
 
 static bool has_size(const void *size, const struct symbol *symbol, const char *name)
@@ -63,6 +65,22 @@ static symres_error *end_at_stray_label(symres_module *module, struct aliases al
     return NULL;
 }
 
+/* PE gives no symbol a size. Filler after the last instruction is no part of a function, and where
+ * only exports are left, what follows that instruction is most likely another function. */
+static symres_error *end_by_flow(symres_module *module, struct range *range)
+{
+    struct code code;
+    uint64_t end;
+    TRY(body_code(module, *range, &code));
+    if (cursor_left(&code.bytes) == 0)
+        return NULL;
+    TRY(flow_end(&code, &end));
+    cursor_skip(&code.bytes, end - range->start);
+    if (!module->symbols.has_full_table || padding_length(&code) == range->end - end)
+        range->end = end;
+    return NULL;
+}
+
 /* A sizeless symbol ends at the next symbol, the next unwind range or its section's end. */
 static symres_error *measure_sizeless(symres_module *module, struct symbol_run run,
                                       struct aliases aliases, const char *name, struct range *range)
@@ -83,6 +101,8 @@ static symres_error *measure_sizeless(symres_module *module, struct symbol_run r
     }
     if (before < unwind->count)
         range->end = MINIMUM(range->end, unwind->items[before].start);
+    if (module->binary->format != FORMAT_ELF)
+        TRY(end_by_flow(module, range));
     return end_at_stray_label(module, aliases, run.items + next, name, range);
 }
 

@@ -19,7 +19,7 @@ struct extent {
 MUST_CHECK symres_error *extent_find(symres_module *module, const struct section *section,
                                      uint64_t address, struct extent *extent);
 
-/* True for the functions that toolchains link into every program, without debug info. */
+/* True for the functions that toolchains add to a program, without debug info. */
 bool is_startup_code(const char *name);
 
 #endif

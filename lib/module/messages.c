@@ -103,7 +103,7 @@ static void describe_no_debug_info(struct text *text, const symres_finding *find
                  or_else(finding->detail, "this code"));
         break;
     case SYMRES_CAUSE_STARTUP_CODE:
-        text_add(text, "the toolchain's start-up code, which comes without debug info");
+        text_add(text, "start-up or helper code that the toolchain adds, without debug info");
         break;
     case SYMRES_CAUSE_PROFILED_BUILD:
         text_add(text, "the module has no debug info; it was built with -pg, and -pg is not -g");

@@ -71,7 +71,8 @@ static symres_error *spell_function(symres_module *module, const struct table *t
     if (!text)
         return NULL;
     *function = text;
-    if (language == LANGUAGE_ADA || language == LANGUAGE_ASSEMBLY || language == LANGUAGE_C)
+    if (language == LANGUAGE_ADA || language == LANGUAGE_ASSEMBLY || language == LANGUAGE_C ||
+        strstr(text, "._omp_fn."))
         return spelling_readable(module, text, language, function);
     const char *parent = NULL;
     if (name->parent != NONE && depth < DEEPEST_QUALIFICATION)

@@ -10,9 +10,9 @@
 
 static bool is_clone_word(const char *word, size_t length)
 {
-    static const char *const words[] = {"cold",     "isra",        "constprop", "part",
-                                        "lto_priv", "localalias",  "llvm",      "__uniq",
-                                        "clone",    "specialized", "argprom",   "__part"};
+    static const char *const words[] = {
+        "cold",   "isra",  "constprop",   "part",    "lto_priv", "localalias", "llvm",
+        "__uniq", "clone", "specialized", "argprom", "_omp_fn",  "__part"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strlen(words[i]) == length && memcmp(words[i], word, length) == 0)
             return true;

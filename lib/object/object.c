@@ -100,7 +100,10 @@ static symres_error *read_headers(struct object *object)
     struct elf_header header;
     if (elf)
         TRY(elf_read_header(object, &header));
-    TRY(bfd_bridge_describe(object, elf || starts_with(magic, "MZ")));
+    bool pe = starts_with(magic, "MZ");
+    symres_error *error = bfd_bridge_describe(object, elf || pe);
+    if (error)
+        return pe ? pe_explain_refusal(object, error) : error;
     if (object->relocatable)
         lay_out(object);
     TRY(elf ? elf_complete(object, &header) : pe_complete(object));

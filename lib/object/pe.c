@@ -47,6 +47,21 @@ symres_error *pe_function_symbols(const struct object *object, byte_vector *flag
     return NULL;
 }
 
+symres_error *pe_explain_refusal(const struct object *object, symres_error *error)
+{
+    uint8_t raw[6] = {0};
+    symres_error_free(file_read(object->file, SIGNATURE_POINTER, 4, raw));
+    symres_error_free(file_read(object->file, load_unsigned(raw, 4, false), sizeof raw, raw));
+    unsigned machine = (unsigned)load_unsigned(raw + 4, 2, false);
+    if (error_is_transient(error) || memcmp(raw, "PE\0", 4) != 0 || machine == COFF_AMD64 ||
+        machine == COFF_I386)
+        return error;
+    symres_error_free(error);
+    return error_new(SYMRES_ERROR_UNSUPPORTED,
+                     "%s: is PE for the machine 0x%x; only x86 is supported", object->file->path,
+                     machine);
+}
+
 symres_error *pe_complete(struct object *object)
 {
     const struct file *file = object->file;

@@ -19,6 +19,9 @@ struct pdb_link {
     uint32_t age;
 };
 
+/* Gives `error`, or in its place one that says that BFD does not know the file's machine. */
+MUST_CHECK symres_error *pe_explain_refusal(const struct object *object, symres_error *error);
+
 /* Adds the rest to a PE or COFF object that BFD has described. */
 MUST_CHECK symres_error *pe_complete(struct object *object);
 

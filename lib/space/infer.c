@@ -41,7 +41,7 @@ struct inferring {
     uint64_t alignment;
     size_t searches;
     struct cluster misfit; /* the largest that must be this module's, yet fits at no base */
-    bool condemned;
+    bool contradicted, condemned;
     VECTOR(symres_sample) samples; /* sorted; empty until an order is needed */
     VECTOR(struct candidate) survivors;
     symres_inference result;
@@ -117,8 +117,12 @@ static symres_error *try_range(struct inferring *inferring, struct cluster clust
     return NULL;
 }
 
-static symres_error *try_hints(struct inferring *inferring, struct cluster cluster)
+/* Sets `contradicted` if the module has functions of those names, but none of them fits. */
+static symres_error *try_hints(struct inferring *inferring, struct cluster cluster,
+                               bool *contradicted)
 {
+    bool known = false;
+    bool fitted = false;
     for (size_t i = 0, tried = 0;
          i < cluster.count && tried < MOST_HINTS && inferring->survivors.count != 1; i++) {
         const symres_sample *sample = spread(cluster, i);
@@ -134,7 +138,10 @@ static symres_error *try_hints(struct inferring *inferring, struct cluster clust
         inferring->survivors.count = 0;
         if (symbol.linkage_name)
             TRY(try_range(inferring, cluster, sample->address, range));
+        known |= symbol.linkage_name != NULL;
+        fitted |= inferring->survivors.count > 0;
     }
+    *contradicted = known && !fitted && cluster.count <= MOST_HINTS;
     return NULL;
 }
 
@@ -202,7 +209,7 @@ static symres_error *condemn(struct inferring *inferring, struct cluster cluster
         TRY(evidence_add(&nearest.evidence, inferring->module, sample,
                          sample->address - nearest.base));
     }
-    if (nearest.evidence.misses < 2)
+    if (nearest.evidence.misses < (inferring->contradicted ? 1 : 2))
         return NULL;
     TRY(symres_space_map(inferring->space,
                          &(symres_mapping){first - 1, last + 1, .path = inferring->path}));
@@ -219,7 +226,13 @@ static symres_error *condemn(struct inferring *inferring, struct cluster cluster
 static symres_error *infer_cluster(struct inferring *inferring, struct cluster cluster)
 {
     inferring->survivors.count = 0;
-    TRY(try_hints(inferring, cluster));
+    bool contradicted;
+    TRY(try_hints(inferring, cluster, &contradicted));
+    if (contradicted) {
+        inferring->misfit = cluster;
+        inferring->contradicted = true;
+        return NULL;
+    }
     bool by_symbols = inferring->survivors.count == 1;
     uint64_t address = cluster.samples[0].address;
     for (size_t i = 0; i < COUNT_OF(usual_bases) && inferring->survivors.count != 1; i++) {
@@ -308,7 +321,7 @@ static symres_error *infer_bases(struct inferring *inferring)
                                    (program ? in_area || !busiest : !in_area)))
             TRY(infer_cluster(inferring, cluster));
     }
-    bool misfits = inferring->misfit.count >= FEWEST_FOR_MISMATCH &&
+    bool misfits = (inferring->contradicted || inferring->misfit.count >= FEWEST_FOR_MISMATCH) &&
                    inferring->result.placement != SYMRES_PLACED_AT_BASE;
     return misfits ? condemn(inferring, inferring->misfit) : NULL;
 }

@@ -65,6 +65,13 @@ link_as() { mkdir -p tools && ln -s "$SYMRES" "tools/$1"; }
     "inner middle outer table 0x10 $(hex "$table") [] object object"
 }
 
+@test "both protocols take a symbol for an address" {
+  symres 0 addr2line -f -e "$BINARY" faraway+1 nowhere
+  is "${lines[0]} ${lines[2]}" "faraway ??"
+  symres 0 llvm-symbolizer -e "$BINARY" faraway nowhere
+  is "${lines[0]} ${lines[2]}" "faraway ??"
+}
+
 @test "perf report and perf script get lines through it" {
   link_as addr2line
   record -- "$PROGRAMS/work-bfd-pie"

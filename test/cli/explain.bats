@@ -51,6 +51,7 @@ load helpers
   refuses "empty: the file is empty" explain empty list
   refuses "truncated" explain short list
   refuses "not an ELF" explain list list
+  refuses "only x86 is supported" explain "$FIXTURES/windows/arm.dll" list
   refuses "swapped" explain list "$FIXTURES/gaps/prog"
   refuses "give the binary" explain list
   refuses "is empty" explain "$FIXTURES/gaps/prog" empty

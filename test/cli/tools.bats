@@ -20,8 +20,8 @@ stack_is() {
 
 @test "perf script, with any fields" {
   for build in "${BUILDS[@]}"; do
-    record -- "$PROGRAMS/work-$build"
-    for fields in ip tid,ip comm,pid,time,event,ip,sym; do
+    record -d -- "$PROGRAMS/work-$build"
+    for fields in ip tid,ip comm,pid,time,event,ip,sym +addr; do
       perf script -F $fields >list
       finds_grind "$PROGRAMS/work-$build" list
       json .samples "$(wc -l <list)"
@@ -44,6 +44,12 @@ stack_is() {
       perf script >list
       finds_grind list
       json .samples "$(grep -c cpu-clock list)"
+      samples=$(grep -c cpu-clock list)
+      for fields in +srcline tid,ip,sym,dso; do
+        perf script -F $fields >other
+        finds_grind "$PROGRAMS/work-$build" other
+        json .samples "$samples"
+      done
       symres 0 explain --format=folded list
       prints "main;"
       # A caller lands on the last byte of its call, whatever perf has subtracted.
@@ -95,7 +101,10 @@ stack_is() {
 
 @test "AddressSanitizer" {
   for program in "${BUILDS[@]/#/crash-asan-}" crash-clang-asan; do
-    ASAN_OPTIONS=symbolize=0 "$PROGRAMS/$program" o 2>&1 | sed '/is located/,$d' >list
+    ASAN_OPTIONS=symbolize=0 "$PROGRAMS/$program" o 2>&1 | cat >report
+    symres 0 explain --format=json report
+    json .input_line "$(grep -n '^ *#[0-9]' report | cut -d: -f1 | paste -sd' ')"
+    sed '/is located/,$d' report >list
     stack_is overflow list
   done
 }
@@ -107,4 +116,27 @@ stack_is() {
       stack_is backtrace list
     done
   done
+}
+
+@test "gdb's other output is not taken for addresses, and its names expose a stale binary" {
+  need gdb
+  gdb -nx -batch -ex 'break deepest' -ex run -ex list -ex 'info registers' -ex bt --args "$PROGRAMS/crash-bfd-pie" t >list 2>&1
+  symres 0 explain --format=json "$PROGRAMS/crash-bfd-pie" list
+  json '.frames[0].function' "middle main"
+  symres 1 explain --fail-on=binary-mismatch "$PROGRAMS/crash-asan-bfd-pie" list
+}
+
+@test "a frame that a tool has expanded counts once, and recursion each time" {
+  at=$(hex "0x108000 + $(known dwarf_forms/gcc5)")
+  printf '==1==    %s (main.c:1)\n' "at $at: inner" "by $at: middle" "by $at: outer" "by $at: inner" "by $at: outer" >list
+  symres 0 explain --format=json "$FIXTURES/dwarf_forms/gcc5" list
+  json .count "1 0 0 1 0"
+  symres 0 explain --format=folded "$FIXTURES/dwarf_forms/gcc5" list
+  printed "outer;middle;inner;outer;middle;inner 1"
+}
+
+@test "a library without a folder is the one that the program needs" {
+  at=$(hex "$(symbol "$PROGRAMS/libtiny.so" tiny) + 2")
+  symres 0 explain --format=json "$PROGRAMS/caller-bfd" - <<<"    #0 <null> <null> (libtiny.so+$at)"
+  json '.frames[0].function' tiny
 }
