@@ -64,7 +64,8 @@ ALWAYS_INLINE uint64_t load_unsigned(const void *bytes, size_t size, bool big_en
     case 8: memcpy(&value, bytes, 8); break;
     default: memcpy(&value, bytes, size); break;
     }
-    return __builtin_expect(big_endian, 0) ? be64toh(value) >> (64 - 8 * size) : le64toh(value);
+    return __builtin_expect(big_endian, 0) ? be64toh(value) >> (64 - 8 * size) % 64
+                                           : le64toh(value);
 }
 
 ALWAYS_INLINE uint64_t cursor_unsigned(struct cursor *cursor, size_t size)

@@ -24,6 +24,11 @@ static inline bool starts_with(const char *string, const char *prefix)
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+static inline const char *or_else(const char *string, const char *otherwise)
+{
+    return string ? string : otherwise;
+}
+
 /* True if `string` is one of a NULL-terminated list. */
 bool is_one_of(const char *string, const char *const *list);
 

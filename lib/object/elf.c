@@ -24,6 +24,7 @@ struct section_header {
 static symres_error *read_part(const struct object *object, uint64_t offset, uint64_t size,
                                uint8_t **buffer, struct cursor *bytes)
 {
+    *bytes = cursor_over(NULL, 0, object->big_endian);
     if (!fits_within(offset, size, object->file->stamp.size))
         return error_new(SYMRES_ERROR_DAMAGED, "%s: the file is truncated", object->file->path);
     TRY_ALLOC(*buffer = malloc((size_t)size + 1));

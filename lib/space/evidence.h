@@ -11,6 +11,11 @@ struct evidence {
     size_t returns, calls; /* callers that fit as they are, and with one added */
 };
 
+static inline bool evidence_refutes(const struct evidence *evidence)
+{
+    return evidence->misses > evidence->fits / 8;
+}
+
 /* Adds one sample, whose link-time address is `address`. */
 MUST_CHECK symres_error *evidence_add(struct evidence *evidence, symres_module *module,
                                       const symres_sample *sample, uint64_t address);

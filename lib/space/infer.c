@@ -1,35 +1,11 @@
-/* Infers where a module was loaded. A base is a whole number of pages, so one address leaves as
- * many candidates as the module has pages of code; the other addresses then rule them out. */
-#include "space/evidence.h"
+/* Works out how a list's addresses relate to a module, and maps it accordingly. */
+#include "space/base_search.h"
 #include "space/space.h"
 
 enum {
-    PAGE = 4096,
-    KERNEL_ALIGNMENT = 2 << 20,
-    MOST_CHECKED = 24,
-    MOST_HINTS = 8,
-    MOST_ANCHORS = 6,
-    MOST_SEARCHES = 64, /* clusters that are tried page by page */
-    CLEAR_LEAD = 3,
     FEWEST_FOR_OFFSETS = 8,
     FEWEST_FOR_MISMATCH = 4,
     MOST_STRAYS = 16, /* of so many runtime addresses, one may happen to be a link-time one */
-};
-
-/* Where valgrind puts a position-independent program, and where it goes without randomisation, as
- * under gdb. */
-static const uint64_t usual_bases[] = {0x108000, 0x555555554000};
-
-struct candidate {
-    uint64_t base;
-    struct evidence evidence;
-};
-
-/* Samples close enough together to lie in one copy of the module. */
-struct cluster {
-    const symres_sample *samples;
-    size_t count;
-    bool all_inside;
 };
 
 struct inferring {
@@ -37,13 +13,10 @@ struct inferring {
     symres_module *module;
     const char *path;
     unsigned flags;
-    struct range code; /* from the first section of code to the last */
-    uint64_t alignment;
-    size_t searches;
+    struct base_search search;
     struct cluster misfit; /* the largest that must be this module's, yet fits at no base */
     bool contradicted, condemned;
     VECTOR(symres_sample) samples; /* sorted; empty until an order is needed */
-    VECTOR(struct candidate) survivors;
     symres_inference result;
 };
 
@@ -51,130 +24,7 @@ static void inferring_deinit(struct inferring *inferring)
 {
     symres_close(inferring->module);
     vector_free(&inferring->samples);
-    vector_free(&inferring->survivors);
-}
-
-static const symres_sample *spread(struct cluster cluster, size_t step)
-{
-    return &cluster.samples[step * evidence_stride(cluster.count) % cluster.count];
-}
-
-/* The samples that a base puts inside the module. */
-static struct cluster inside(const struct inferring *inferring, struct cluster cluster,
-                             uint64_t base)
-{
-    struct range extent = inferring->module->binary->extent;
-    size_t first = extent.start + base
-                       ? RECORDS_UP_TO(cluster.samples, cluster.count, extent.start + base - 1)
-                       : 0;
-    size_t end = RECORDS_UP_TO(cluster.samples, cluster.count, extent.end + base - 1);
-    return (struct cluster){cluster.samples + first, end > first ? end - first : 0,
-                            cluster.all_inside};
-}
-
-static bool is_refuted(const struct evidence *evidence)
-{
-    return evidence->misses > evidence->fits / 8;
-}
-
-static symres_error *weigh(const struct inferring *inferring, struct cluster cluster, bool thorough,
-                           struct candidate *candidate)
-{
-    struct cluster own = inside(inferring, cluster, candidate->base);
-    struct evidence *evidence = &candidate->evidence;
-    if (!thorough &&
-        (own.count == 0 || (cluster.all_inside && own.count < cluster.count - cluster.count / 8))) {
-        evidence->misses = MOST_CHECKED;
-        return NULL;
-    }
-    for (size_t step = 0; step < MINIMUM(own.count, MOST_CHECKED); step++) {
-        const symres_sample *sample = spread(own, step);
-        TRY(evidence_add(evidence, inferring->module, sample, sample->address - candidate->base));
-        if (!thorough && evidence->misses > MINIMUM(own.count, MOST_CHECKED) / 9)
-            break;
-    }
-    return NULL;
-}
-
-/* Tries every base that puts an address into a link-time range. */
-static symres_error *try_range(struct inferring *inferring, struct cluster cluster,
-                               uint64_t address, struct range range)
-{
-    uint64_t alignment = inferring->alignment;
-    for (uint64_t at = range.start + ((address - range.start) & (alignment - 1));
-         range_holds(range, at); at += alignment) {
-        struct candidate candidate = {.base = address - at};
-        const struct section *section = object_section_at(inferring->module->binary, at);
-        bool skip = !section || !section->code || (at > address && !(address >> 63));
-        for (size_t i = 0; !skip && i < inferring->survivors.count; i++)
-            skip = inferring->survivors.items[i].base == candidate.base;
-        if (skip)
-            continue;
-        TRY(weigh(inferring, cluster, false, &candidate));
-        if (!is_refuted(&candidate.evidence))
-            TRY_ALLOC(VECTOR_PUSH(&inferring->survivors, candidate));
-    }
-    return NULL;
-}
-
-/* Sets `contradicted` if the module has functions of those names, but none of them fits. */
-static symres_error *try_hints(struct inferring *inferring, struct cluster cluster,
-                               bool *contradicted)
-{
-    bool known = false;
-    bool fitted = false;
-    for (size_t i = 0, tried = 0;
-         i < cluster.count && tried < MOST_HINTS && inferring->survivors.count != 1; i++) {
-        const symres_sample *sample = spread(cluster, i);
-        if (!sample->symbol)
-            continue;
-        tried++;
-        symres_symbol symbol = {0};
-        TRY(error_if_transient(symres_find_symbol(inferring->module, sample->symbol, &symbol)));
-        struct range range = {symbol.address, symbol.address + symbol.size + 1};
-        if (sample->symbol_offset != SYMRES_UNKNOWN_OFFSET)
-            range = (struct range){symbol.address + sample->symbol_offset,
-                                   symbol.address + sample->symbol_offset + 1};
-        inferring->survivors.count = 0;
-        if (symbol.linkage_name)
-            TRY(try_range(inferring, cluster, sample->address, range));
-        known |= symbol.linkage_name != NULL;
-        fitted |= inferring->survivors.count > 0;
-    }
-    *contradicted = known && !fitted && cluster.count <= MOST_HINTS;
-    return NULL;
-}
-
-/* Other modules may share the cluster, so no single address is sure to be this one's. */
-static symres_error *try_every_page(struct inferring *inferring, struct cluster cluster)
-{
-    const symres_sample *heaviest = cluster.samples;
-    for (size_t i = 0; i < cluster.count; i++)
-        heaviest = cluster.samples[i].count > heaviest->count ? &cluster.samples[i] : heaviest;
-    TRY(try_range(inferring, cluster, heaviest->address, inferring->code));
-    for (size_t i = 0; !cluster.all_inside && i < MINIMUM(cluster.count, MOST_ANCHORS); i++)
-        TRY(try_range(inferring, cluster,
-                      cluster.samples[i * (cluster.count - 1) / (MOST_ANCHORS - 1)].address,
-                      inferring->code));
-    return NULL;
-}
-
-/* The survivor that stands clear of the others and, among strangers, of chance; or NULL. */
-static const struct candidate *single_out(const struct inferring *inferring, struct cluster cluster,
-                                          bool by_hint)
-{
-    const struct candidate *all = inferring->survivors.items;
-    const struct candidate *best = NULL;
-    for (size_t i = 0; i < inferring->survivors.count; i++)
-        best = !best || all[i].evidence.fits > best->evidence.fits ? &all[i] : best;
-    for (size_t i = 0; best && i < inferring->survivors.count; i++)
-        if (&all[i] != best && all[i].evidence.fits + CLEAR_LEAD > best->evidence.fits)
-            return NULL;
-    size_t needed = CLEAR_LEAD + 1;
-    for (uint64_t pages = (inferring->code.end - inferring->code.start) / inferring->alignment;
-         pages > 0; pages /= 3)
-        needed++;
-    return best && (cluster.all_inside || by_hint || best->evidence.fits >= needed) ? best : NULL;
+    vector_free(&inferring->search.survivors);
 }
 
 static symres_error *place(struct inferring *inferring, uint64_t base)
@@ -202,10 +52,10 @@ static symres_error *condemn(struct inferring *inferring, struct cluster cluster
 {
     uint64_t first = cluster.samples[0].address;
     uint64_t last = cluster.samples[cluster.count - 1].address;
-    struct candidate nearest = {.base =
-                                    (first - inferring->code.start) & ~(inferring->alignment - 1)};
+    struct candidate nearest = {.base = (first - inferring->search.code.start) &
+                                        ~(inferring->search.alignment - 1)};
     for (size_t i = 0; i < MINIMUM(cluster.count, MOST_CHECKED); i++) {
-        const symres_sample *sample = spread(cluster, i);
+        const symres_sample *sample = cluster_sample(cluster, i);
         TRY(evidence_add(&nearest.evidence, inferring->module, sample,
                          sample->address - nearest.base));
     }
@@ -225,41 +75,21 @@ static symres_error *condemn(struct inferring *inferring, struct cluster cluster
 
 static symres_error *infer_cluster(struct inferring *inferring, struct cluster cluster)
 {
-    inferring->survivors.count = 0;
-    bool contradicted;
-    TRY(try_hints(inferring, cluster, &contradicted));
-    if (contradicted) {
-        inferring->misfit = cluster;
-        inferring->contradicted = true;
-        return NULL;
-    }
-    bool by_symbols = inferring->survivors.count == 1;
-    uint64_t address = cluster.samples[0].address;
-    for (size_t i = 0; i < COUNT_OF(usual_bases) && inferring->survivors.count != 1; i++) {
-        uint64_t linked = address - usual_bases[i];
-        inferring->survivors.count = 0;
-        if (address >= usual_bases[i] && (inferring->flags & SYMRES_AT_RUNTIME))
-            TRY(try_range(inferring, cluster, address, (struct range){linked, linked + 1}));
-    }
-    bool by_hint = inferring->survivors.count == 1;
-    if (!by_hint && inferring->searches++ >= MOST_SEARCHES)
-        return NULL;
-    if (!by_hint)
-        TRY(try_every_page(inferring, cluster));
-
+    struct search_outcome outcome;
+    TRY(base_search_run(&inferring->search, cluster, &outcome));
     symres_inference *result = &inferring->result;
-    const struct candidate *winner = single_out(inferring, cluster, by_hint);
-    if (winner) {
+    if (outcome.winner) {
         if (result->placement != SYMRES_PLACED_AT_BASE)
-            *result = (symres_inference){SYMRES_PLACED_AT_BASE, .by_symbols = by_symbols};
-        report(result, winner);
-        return place(inferring, winner->base);
+            *result = (symres_inference){SYMRES_PLACED_AT_BASE, .by_symbols = outcome.by_symbols};
+        report(result, outcome.winner);
+        return place(inferring, outcome.winner->base);
     }
-    for (size_t i = 0; result->placement != SYMRES_PLACED_AT_BASE && i < inferring->survivors.count;
-         i++)
-        report(result, &inferring->survivors.items[i]);
-    if (inferring->survivors.count == 0 && cluster.all_inside &&
-        cluster.count > inferring->misfit.count)
+    size_t survivors = inferring->search.survivors.count;
+    for (size_t i = 0; result->placement != SYMRES_PLACED_AT_BASE && i < survivors; i++)
+        report(result, &inferring->search.survivors.items[i]);
+    inferring->contradicted |= outcome.contradicted;
+    if (outcome.contradicted || (outcome.exhausted && survivors == 0 && cluster.all_inside &&
+                                 cluster.count > inferring->misfit.count))
         inferring->misfit = cluster;
     return NULL;
 }
@@ -278,8 +108,8 @@ static bool in_program_area(const symres_module *module, uint64_t address)
 static struct cluster cluster_from(const struct inferring *inferring, size_t first)
 {
     const symres_sample *all = inferring->samples.items;
-    uint64_t width = MAXIMUM(inferring->code.end - inferring->code.start,
-                             (uint64_t)(inferring->alignment == PAGE ? 16 << 20 : 0));
+    uint64_t width = MAXIMUM(inferring->search.code.end - inferring->search.code.start,
+                             (uint64_t)(inferring->search.alignment == PAGE ? 16 << 20 : 0));
     size_t end = first + 1;
     while (end < inferring->samples.count && all[end].address - all[end - 1].address <= width)
         end++;
@@ -308,7 +138,7 @@ static const symres_sample *busiest_program(const struct inferring *inferring)
 static symres_error *infer_bases(struct inferring *inferring)
 {
     const symres_module *module = inferring->module;
-    bool kernel = inferring->alignment == KERNEL_ALIGNMENT;
+    bool kernel = inferring->search.alignment == KERNEL_ALIGNMENT;
     bool program = object_section(module->binary, ".interp") && !strstr(module->info.path, ".so");
     const symres_sample *busiest = busiest_program(inferring);
     inferring->result.placement = SYMRES_PLACED_NOWHERE;
@@ -330,9 +160,9 @@ static symres_error *fits_as_offsets(const struct inferring *inferring, struct c
                                      bool *fits)
 {
     struct evidence evidence = {0};
-    for (size_t step = 0; step < MINIMUM(whole.count, MOST_CHECKED) && !is_refuted(&evidence);
+    for (size_t step = 0; step < MINIMUM(whole.count, MOST_CHECKED) && !evidence_refutes(&evidence);
          step++) {
-        const symres_sample *sample = spread(whole, step);
+        const symres_sample *sample = cluster_sample(whole, step);
         uint64_t address;
         if (object_address_of(inferring->module->binary, sample->address, &address))
             TRY(evidence_add(&evidence, inferring->module, sample, address));
@@ -362,7 +192,7 @@ static symres_error *sort_samples(struct inferring *inferring, struct cluster *w
 static symres_error *infer(struct inferring *inferring, struct cluster whole)
 {
     const struct object *binary = inferring->module->binary;
-    bool kernel = inferring->alignment == KERNEL_ALIGNMENT;
+    bool kernel = inferring->search.alignment == KERNEL_ALIGNMENT;
     bool movable = kernel || binary->position_independent;
     size_t within = 0;
     for (size_t i = 0; i < whole.count; i++)
@@ -376,8 +206,8 @@ static symres_error *infer(struct inferring *inferring, struct cluster whole)
     struct candidate as_linked = {0};
     bool mixed = (inferring->flags & SYMRES_SAMPLED) && within < whole.count;
     if (kernel || may_be_offsets || mixed)
-        TRY(weigh(inferring, whole, true, &as_linked));
-    bool makes_sense = within > 0 && !is_refuted(&as_linked.evidence);
+        TRY(base_search_weigh(&inferring->search, whole, true, &as_linked));
+    bool makes_sense = within > 0 && !evidence_refutes(&as_linked.evidence);
     bool offsets = false;
     if (may_be_offsets && !makes_sense)
         TRY(fits_as_offsets(inferring, whole, &offsets));
@@ -431,14 +261,7 @@ symres_error *symres_space_infer(symres_space *space, const char *path,
         TRY(open_module(&inferring));
     if (!inferring.module) /* look-ups will say why there is none */
         return symres_space_map(space, &(symres_mapping){0, UINT64_MAX, .path = path});
-    const struct object *binary = inferring.module->binary;
-    for (size_t i = 0; i < binary->placed_count; i++)
-        if (binary->placed[i].section->code) {
-            inferring.code.start =
-                inferring.code.end ? inferring.code.start : binary->placed[i].range.start;
-            inferring.code.end = binary->placed[i].range.end;
-        }
-    inferring.alignment = inferring.code.start >> 63 ? KERNEL_ALIGNMENT : PAGE;
+    base_search_init(&inferring.search, inferring.module, flags & SYMRES_AT_RUNTIME);
     TRY(infer(&inferring, (struct cluster){samples, count, false}));
     *inference = inferring.result;
     return NULL;

@@ -22,6 +22,12 @@ sample() { record -F 2000 -- "$1" && perf script -F ip >list; }
   symres 0 explain --summary "$PROGRAMS/late" list
   holds "${lines[1]}" "unnamed function $(hex "$(symbol "$PROGRAMS/late.twin" churn)")-"
   prints "would show _fini" "-Wl,-x"
+  # perf's own name for it is wrong, which is no sign of a wrong binary.
+  for fields in ip,sym ip,sym,symoff,dso; do
+    perf script -F $fields >list
+    symres 0 explain --summary "$PROGRAMS/late" list
+    holds "${lines[1]}" "unnamed function"
+  done
 }
 
 @test "a clone that gprof drops is named" {
