@@ -8,7 +8,7 @@ setup_file() {
   mkdir "$TREE"
   make -s -C "$ROOT" dist BUILD="$BATS_FILE_TMPDIR"
   tar -xf "$BATS_FILE_TMPDIR"/symres-*.tar.gz -C "$TREE" --strip-components=1
-  make -s -C "$TREE" -j"$(nproc)" install PREFIX="$STAGE" CC=clang CFLAGS='-O1 -Werror' LDFLAGS=-Wl,--build-id=0x5eed
+  make -s -C "$TREE" -j"$(nproc)" install PREFIX="$STAGE" CC=clang CFLAGS='-O1 -Werror' LDFLAGS=-Wl,--build-id=0x5eed5eed
 }
 
 # build SOURCE [PKG-CONFIG FLAG]
@@ -21,7 +21,7 @@ build() {
 
 @test "CC, CFLAGS and LDFLAGS are obeyed" {
   holds "$(readelf -p .comment -n "$STAGE/bin/symres")" "clang version"
-  holds "$(readelf -n "$STAGE/lib/libsymres.so")" "Build ID: 5eed"
+  holds "$(readelf -n "$STAGE/lib/libsymres.so")" "Build ID: 5eed5eed"
   lacks "$(readelf -S "$TREE/build/obj/cli/main.o")" .debug_info
 }
 
@@ -30,7 +30,7 @@ build() {
   is "$(nm -D --defined-only "$STAGE/lib/libsymres.so" | awk '$2 != "A" {sub("@.*", "", $3); print $3}' | sort)" "$declared"
   is "$(nm -g --defined-only "$STAGE/lib/libsymres.a" | awk 'NF == 3 {print $3}' | sort)" "$declared"
   holds "$(readelf -d "$STAGE/lib/libsymres.so")" "soname: [libsymres.so.0]"
-  for name in $declared; do grep -qw "$name" "$ROOT/man/libsymres.3"; done
+  for name in $declared; do grep -qF "fB$name\\fR(" "$ROOT/man/libsymres.3"; done
 }
 
 @test "the manual's example builds with pkg-config alone, shared and static" {

@@ -6,7 +6,7 @@ check() { for folder; do "$ROOT/test/check_cases.py" "$SYMRES" "$FIXTURES/$folde
 
 @test "stubs are named for every linker and layout" { check plt_bfd plt_ibt plt_irelative plt_lld plt_linkers; }
 @test "no symbol reaches past its extent" { check fini_tail stripped_nearest asm_symbols gaps; }
-@test "every version and form of DWARF is read" { check dwarf_forms aranges compressed line_zero; }
+@test "every version and form of DWARF is read" { check dwarf_forms aranges compressed streamed line_zero; }
 @test "discarded code describes nothing" { check gc_tombstone; }
 @test "folded functions are told from aliases" { check icf aliases; }
 @test "companions are found and verified" { check debug_mismatch dwz_alt split_dwarf minidebuginfo; }

@@ -263,7 +263,8 @@ static void answers_are_the_same_batched_threaded_and_indexed(void **state)
                                         FIXTURE("split_dwarf/pack5"),
                                         FIXTURE("hostile/units"),
                                         FIXTURE("asm_symbols/debug"),
-                                        FIXTURE("windows/gcc.dll")};
+                                        FIXTURE("windows/gcc.dll"),
+                                        FIXTURE("streamed/large")};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
         expect_one_answer_every_way(paths[i]);
 }

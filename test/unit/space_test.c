@@ -111,6 +111,19 @@ static void eviction_bounds_descriptors_and_spares_answers(void **state)
     symres_answers_free(first);
 }
 
+static void a_limit_on_bytes_evicts_too(void **state)
+{
+    (void)state;
+    symres_space *space;
+    size_t before = count_descriptors();
+    assert_succeeds(
+        symres_space_create(&(symres_options){sizeof(symres_options), .most_bytes = 1}, &space));
+    expect_name(space, map_library(space, base, scratch_path("one.so")), "wanted");
+    expect_name(space, map_library(space, base + (1 << 20), scratch_path("two.so")), "wanted");
+    assert_int_equal(count_descriptors() - before, 1); /* the one used last is spared */
+    symres_space_destroy(space);
+}
+
 static void a_live_process_has_deleted_files_a_stack_and_a_vdso(void **state)
 {
     const char *path = copy_file(FIXTURE("offset_vs_vaddr/pic.so"), scratch_path("deleted.so"));
@@ -214,6 +227,7 @@ int main(void)
         WITH_SPACE(mappings_are_cut_replaced_and_cloned),
         WITH_SPACE(the_wrong_file_is_never_used),
         WITH_SPACE(eviction_bounds_descriptors_and_spares_answers),
+        cmocka_unit_test(a_limit_on_bytes_evicts_too),
         WITH_SPACE(a_live_process_has_deleted_files_a_stack_and_a_vdso),
         WITH_SPACE(a_jit_map_names_anonymous_code),
         WITH_SPACE(the_kernel_is_named_from_kallsyms_or_vmlinux),
