@@ -1,6 +1,6 @@
 # Tests, lint, fuzzers and the benchmark. The top Makefile includes this.
 
-PARALLEL := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directory
+PARALLEL = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directory
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 FIXTURES := $(patsubst fixtures/%/build.sh,build/fixtures/%/done,$(wildcard fixtures/*/build.sh))

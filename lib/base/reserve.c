@@ -16,6 +16,29 @@ static struct {
 
 static _Thread_local bool drawn;
 
+static _Thread_local struct ledger *recording;
+
+/* A block that there is no memory to record goes unrecorded. */
+static void *record(void *memory)
+{
+    uint32_t number;
+    if (!memory || !recording)
+        return memory;
+    if (map_find(&recording->numbers, (uintptr_t)memory, &number))
+        recording->blocks.items[number] = memory;
+    else if (VECTOR_RESERVE(&recording->blocks, 1) &&
+             map_put(&recording->numbers, (uintptr_t)memory, (uint32_t)recording->blocks.count))
+        recording->blocks.items[recording->blocks.count++] = memory;
+    return memory;
+}
+
+static void strike_out(uintptr_t address)
+{
+    uint32_t number;
+    if (recording && map_find(&recording->numbers, address, &number))
+        recording->blocks.items[number] = NULL;
+}
+
 static bool is_reserved(const void *memory)
 {
     return (uintptr_t)memory - (uintptr_t)reserve.bytes < RESERVE_SIZE;
@@ -37,20 +60,23 @@ static void *draw(size_t size)
 void *reserve_malloc(size_t size)
 {
     void *memory = malloc(size);
-    return memory ? memory : draw(size);
+    return record(memory ? memory : draw(size));
 }
 
 void *reserve_calloc(size_t count, size_t size)
 {
     void *memory = calloc(count, size);
-    return memory || __builtin_mul_overflow(count, size, &size) ? memory : draw(size);
+    return record(memory || __builtin_mul_overflow(count, size, &size) ? memory : draw(size));
 }
 
 void *reserve_realloc(void *memory, size_t size)
 {
     size_t old_size = 0;
+    strike_out((uintptr_t)memory);
     void *moved = is_reserved(memory) ? NULL : realloc(memory, MAXIMUM(size, 1));
-    if (moved || (moved = reserve_malloc(size)) == NULL || !memory)
+    if (moved)
+        return record(moved);
+    if ((moved = reserve_malloc(size)) == NULL || !memory)
         return moved;
     if (is_reserved(memory))
         memcpy(&old_size, (char *)memory - HEADER, sizeof old_size);
@@ -63,6 +89,7 @@ void *reserve_realloc(void *memory, size_t size)
 
 void reserve_free(void *memory)
 {
+    strike_out((uintptr_t)memory);
     if (!is_reserved(memory)) {
         free(memory);
         return;
@@ -77,4 +104,17 @@ bool reserve_was_drawn(void)
     bool was = drawn;
     drawn = false;
     return was;
+}
+
+void reserve_record_in(struct ledger *ledger)
+{
+    recording = ledger;
+}
+
+void reserve_settle(struct ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->blocks.count; i++)
+        reserve_free(ledger->blocks.items[i]);
+    vector_free(&ledger->blocks);
+    map_deinit(&ledger->numbers);
 }

@@ -5,8 +5,8 @@
 #ifndef SYMRES_BASE_RESERVE_H
 #define SYMRES_BASE_RESERVE_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/map.h"
+#include "base/vector.h"
 
 void *reserve_malloc(size_t size);
 void *reserve_calloc(size_t count, size_t size);
@@ -16,5 +16,17 @@ void reserve_free(void *memory);
 
 /* True if this thread has drawn on the reserve since it last asked. */
 bool reserve_was_drawn(void);
+
+/* The blocks that a library holds, so that those it forgets can be freed. Zeroed, it is empty. */
+struct ledger {
+    VECTOR(void *) blocks; /* NULL once freed */
+    struct map numbers;
+};
+
+/* This thread's blocks go into the ledger until the next call, which may give NULL. */
+void reserve_record_in(struct ledger *ledger);
+
+/* Frees the ledger and every block still in it. No thread is recording in it. */
+void reserve_settle(struct ledger *ledger);
 
 #endif

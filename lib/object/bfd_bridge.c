@@ -18,6 +18,7 @@ struct bfd_session {
     asymbol **symbols;
     long symbol_count;
     symres_error *read_error;
+    struct ledger ledger; /* of its line look-up, which does not free all that it allocates */
     struct range cached;
     uint8_t cache[CACHE_SIZE];
 };
@@ -145,8 +146,11 @@ static symres_error *failure(struct bfd_session *session)
 
 static void end_session(struct bfd_session *session)
 {
+    reserve_record_in(&session->ledger);
     if (session->bfd)
         bfd_close(session->bfd);
+    reserve_record_in(NULL);
+    reserve_settle(&session->ledger);
     free(session->symbols);
     symres_error_free(session->read_error);
 }
@@ -350,8 +354,10 @@ symres_error *bfd_bridge_find_line(struct object *object, uint64_t address, stru
         TRY_ALLOC(object->line_session = calloc(1, sizeof *object->line_session));
         error = begin_full_session(object->line_session, object);
     }
+    reserve_record_in(&object->line_session->ledger);
     if (!error)
         error = find_line(object->line_session, section, address, arena, frames);
+    reserve_record_in(NULL);
     if (error) /* BFD remembers its failures */
         end_lines(object);
     return error;

@@ -7,12 +7,6 @@
 
 #include "support.h"
 
-/* BFD 2.40's own line look-up never frees its copy of .debug_rnglists. */
-const char *__lsan_default_suppressions(void) // NOLINT(bugprone-reserved-identifier): LSan's name
-{
-    return "leak:bfd_malloc";
-}
-
 static symres_answer *look_up(symres_module *module, uint64_t address, unsigned flags)
 {
     symres_answer *answer;
@@ -51,6 +45,14 @@ static void frames_go_from_the_innermost_out(void **state)
         symres_answers_free(answer);
         symres_close(module);
     }
+}
+
+/* BFD, which is asked because of the name .stab, reads the DWARF and leaks unless it is watched. */
+static void an_empty_stabs_section_leaks_nothing(void **state)
+{
+    (void)state;
+    struct known known = known_answer("hostile", "stabs", 0);
+    expect_and_close(open_fixture(known.path, NULL), known.address, 0, &known);
 }
 
 static void offsets_and_return_addresses_are_converted(void **state)
@@ -273,6 +275,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_go_from_the_innermost_out),
+        cmocka_unit_test(an_empty_stabs_section_leaks_nothing),
         cmocka_unit_test(offsets_and_return_addresses_are_converted),
         cmocka_unit_test(a_module_opens_from_a_descriptor_or_memory),
         cmocka_unit_test(errors_name_the_file_and_the_cause),
