@@ -69,6 +69,9 @@ INSTALLED := $(BINDIR)/symres $(INCLUDEDIR)/symres.h $(LIBDIR)/libsymres.a $(LIB
     $(DATADIR)/bash-completion/completions/symres $(DATADIR)/doc/symres/examples/lookup.c \
     $(DATADIR)/doc/symres/examples/profiler.c
 
+# Outside /usr, programs must be told where the loader will find the library.
+RPATH := $() -Wl,-rpath,$${libdir}
+
 install: all
 	install -D -m 755 $(BUILD)/symres "$(DESTDIR)$(BINDIR)/symres"
 	install -D -m 644 include/symres.h "$(DESTDIR)$(INCLUDEDIR)/symres.h"
@@ -79,6 +82,7 @@ install: all
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBEXECDIR)/symres"
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' \
 	    -e 's|@INCLUDEDIR@|$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)|; s|@VERSION@|$(VERSION)|' \
+	    -e 's|@RPATH@|$(if $(filter /usr,$(PREFIX)),,$(RPATH))|' \
 	    -e 's|@LIBS@|$(filter -L%,$(LDFLAGS)) $(SHARED_LIBS)|' lib/symres.pc.in >"$(DESTDIR)$(LIBDIR)/pkgconfig/symres.pc"
 	ln -sfr "$(DESTDIR)$(BINDIR)/symres" "$(DESTDIR)$(LIBEXECDIR)/symres/addr2line"
 	ln -sfr "$(DESTDIR)$(BINDIR)/symres" "$(DESTDIR)$(LIBEXECDIR)/symres/llvm-symbolizer"

@@ -4,7 +4,7 @@ load cli/helpers
 
 setup_file() {
   export STAGE=$BATS_FILE_TMPDIR/stage TREE=$BATS_FILE_TMPDIR/tree
-  export PKG_CONFIG_PATH=$STAGE/lib/pkgconfig LD_LIBRARY_PATH=$STAGE/lib EXAMPLES=$STAGE/share/doc/symres/examples
+  export PKG_CONFIG_PATH=$STAGE/lib/pkgconfig EXAMPLES=$STAGE/share/doc/symres/examples
   mkdir "$TREE"
   make -s -C "$ROOT" dist BUILD="$BATS_FILE_TMPDIR"
   tar -xf "$BATS_FILE_TMPDIR"/symres-*.tar.gz -C "$TREE" --strip-components=1
@@ -67,9 +67,9 @@ build() {
 @test "the header is C99 and C++, and ctypes can use the library" {
   gcc -std=c99 -pedantic -Wall -Werror -fsyntax-only "$STAGE/include/symres.h"
   printf '#include <symres.h>\nint main() { return !symres_version(); }\n' >main.cc
-  g++ -std=c++11 -pedantic -Wall -Werror main.cc -I"$STAGE/include" -L"$STAGE/lib" -lsymres -o program
+  build main.cc "" -pedantic
   ./program
-  run -0 python3 - "$FIXTURES/dwarf_forms/gcc5" "$(known dwarf_forms/gcc5)" <<'END'
+  LD_LIBRARY_PATH=$STAGE/lib run -0 python3 - "$FIXTURES/dwarf_forms/gcc5" "$(known dwarf_forms/gcc5)" <<'END'
 import ctypes, sys
 library = ctypes.CDLL("libsymres.so.0")
 module, answer, label = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.create_string_buffer(64)
