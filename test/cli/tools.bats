@@ -120,7 +120,7 @@ stack_is() {
 
 @test "gdb's other output is not taken for addresses, and its names expose a stale binary" {
   need gdb
-  gdb -nx -batch -ex 'break deepest' -ex run -ex list -ex 'info registers' -ex bt --args "$PROGRAMS/crash-bfd-pie" t >list 2>&1
+  gdb -nx -batch -ex 'break deepest' -ex run -ex 'list 20' -ex 'info registers' -ex bt --args "$PROGRAMS/crash-bfd-pie" t >list 2>&1
   symres 0 explain --format=json "$PROGRAMS/crash-bfd-pie" list
   json '.frames[0].function' "middle main"
   symres 1 explain --fail-on=binary-mismatch "$PROGRAMS/crash-asan-bfd-pie" list
