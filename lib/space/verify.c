@@ -70,6 +70,16 @@ static bool mostly_repeats(const symres_sample *samples, size_t count)
     return total >= 2 * count;
 }
 
+/* No build has an instruction at every other byte, so such a list goes through bytes on purpose. */
+static bool is_denser_than_code(const symres_module *module, size_t count)
+{
+    uint64_t code = 0;
+    for (size_t i = 0; i < module->binary->placed_count; i++)
+        code +=
+            module->binary->placed[i].section->code ? module->binary->placed[i].section->size : 0;
+    return count > code / 2;
+}
+
 symres_error *symres_space_verify(symres_space *space, const symres_sample *samples, size_t count,
                                   unsigned flags, symres_fit *fit)
 {
@@ -100,7 +110,7 @@ symres_error *symres_space_verify(symres_space *space, const symres_sample *samp
         size_t checked = evidence.fits + evidence.misses;
         if (misses < fewest || (!each && misses * (sampled ? 3 : 2) <= checked))
             continue;
-        if (sampled) {
+        if ((flags & SYMRES_SAMPLED) || (sampled && !is_denser_than_code(suspect->module, count))) {
             suspect->file->checked = checked;
             suspect->file->missed = misses;
         }

@@ -127,6 +127,13 @@ same_as_linked() {
   done
 }
 
+@test "a list of every byte is answered, however often it repeats them" {
+  read -r size start < <(objdump -h "$PROGRAMS/work-bfd-pie" | awk '$2 == ".text" {print "0x" $3, "0x" $4}')
+  for ((at = start; at < start + size; at++)); do printf '9 0x%x\n' $at; done >list
+  symres 0 explain --summary --top 99 "$PROGRAMS/work-bfd-pie" list
+  prints "picked by hand" " grind"
+}
+
 @test "mmap events apply from where they stand, for each process" {
   event() { echo "PERF_RECORD_MMAP2 $1/$1: [0x1000000(0x9000) @ 0 $3]: r-xp $FIXTURES/$2"; }
   sample() { printf 'w %d 1.5: 1 cpu-clock: %16x\n' "$1" $((0x1000000 + $(known "$2"))); }
