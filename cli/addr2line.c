@@ -152,10 +152,7 @@ int addr2line_command(int count, char **words)
     server.protocol.address_digits = 2 * symres_get_info(server.module)->address_size;
 
     struct lines lines;
-    if (line.count)
-        lines_from_words(&lines, line.words, (size_t)line.count);
-    else
-        lines_open(&lines, "-");
+    lines_from_words_or_stdin(&lines, line.words, (size_t)line.count);
     serve(&server, &lines);
     lines_close(&lines);
     free(server.addresses.at);

@@ -251,10 +251,7 @@ int llvm_symbolizer_command(int count, char **words)
     }
     struct lines lines;
     server.replies.in_array = line.count > 0;
-    if (line.count)
-        lines_from_words(&lines, line.words, (size_t)line.count);
-    else
-        lines_open(&lines, "-");
+    lines_from_words_or_stdin(&lines, line.words, (size_t)line.count);
     serve(&server, &lines);
     lines_close(&lines);
     for (size_t i = 0; i < server.modules.count; i++) {

@@ -33,6 +33,14 @@ void lines_from_words(struct lines *lines, char *const *words, size_t count)
     }
 }
 
+void lines_from_words_or_stdin(struct lines *lines, char *const *words, size_t count)
+{
+    if (count)
+        lines_from_words(lines, words, count);
+    else
+        lines_open(lines, "-");
+}
+
 void lines_open(struct lines *lines, const char *path)
 {
     bool standard = strcmp(path, "-") == 0;
@@ -75,7 +83,6 @@ static void read_more(struct lines *lines)
         fail("%s: %s", lines->name, strerror(errno));
     lines->ended = got == 0;
     lines->buffer.count += got > 0 ? (size_t)got : 0;
-    lines->bytes_read += got > 0 ? (size_t)got : 0;
     lines->buffer.at[lines->buffer.count] = '\0';
 }
 

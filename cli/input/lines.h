@@ -16,7 +16,6 @@ struct lines {
     char terminator; /* of a line */
     size_t margin;   /* so much of what follows a line is in the buffer too, if it exists */
     uint64_t number; /* of the line given last */
-    uint64_t bytes_read;
     ARRAY(char) buffer;
     size_t next; /* where the unread part begins; a NUL follows its end */
 };
@@ -25,6 +24,7 @@ struct lines {
 void lines_open(struct lines *lines, const char *path);
 /* Each word is a line. */
 void lines_from_words(struct lines *lines, char *const *words, size_t count);
+void lines_from_words_or_stdin(struct lines *lines, char *const *words, size_t count);
 void lines_from_bytes(struct lines *lines, const void *bytes, size_t size);
 void lines_close(struct lines *lines);
 
